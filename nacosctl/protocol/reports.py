@@ -1,0 +1,39 @@
+"""What consumers and providers say of themselves."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+MARK_KEY = "mark"
+GOODBYE_KEY = "goodbye"
+MORE = "*"  # stands for the entries that did not fit
+
+Names = list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConsumerReport:
+    app: str = ""
+    stack: str = ""
+    host: str = ""
+    mark: int = 0
+    list: str | None = None
+    weights: bool = False
+    busy: Names = field(default_factory=Names)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProviderReport:
+    app: str = ""
+    stack: str = ""
+    ip: str
+    port: int
+    cluster: str
+    labels: dict[str, str] = field(default_factory=dict)
+    build: str = ""
+    mark: int = 0
+    state: Literal["online", "draining", "drained"]
+    busy: Names = field(default_factory=Names)
+    callers: Names = field(default_factory=Names)
+    calling: Names = field(default_factory=Names)
+    idle: bool = False
+    intent_error: str = ""
