@@ -1,0 +1,7 @@
+"""Real message brokers on loopback. Each is a context manager that is ready on entry and gone on exit."""
+
+from testbed.brokers.kafka import Kafka
+from testbed.brokers.rabbitmq import RabbitMQ
+from testbed.brokers.rocketmq import RocketMQ
+
+__all__ = ["Kafka", "RabbitMQ", "RocketMQ"]
