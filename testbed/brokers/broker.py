@@ -44,11 +44,11 @@ class Broker(ABC):
         process = self._stack.enter_context(Process(command, env=env, cwd=self._folder, name=self._name))
         wait_until(lambda: ready in process.log(), f"{self._name} to start", 240, process=process)
 
-    def _run_launcher(self, *args: str | Path) -> None:
+    def _run_launcher(self, *args: str | Path, ready: str) -> None:
         """Run the `Launcher` of this broker's Maven project."""
         java = [require("java", self._name), *JVM_FLAGS, "-Xmx768m", f"-Duser.home={self._folder}"]
         jars = classpath(_PROJECTS / self._name.lower())
-        self._run([*java, "-cp", jars, "testbed.Launcher", *args], ready="The broker is ready")
+        self._run([*java, "-cp", jars, "testbed.Launcher", *args], ready)
 
     def _settings(self, name: str, settings: Mapping[str, object]) -> Path:
         path = self._folder / name

@@ -22,4 +22,4 @@ class Kafka(Broker):
             # A loaded machine must not make the node lose itself.
             "broker.session.timeout.ms": 120_000,
         }
-        self._run_launcher(self._settings("kafka.properties", settings))
+        self._run_launcher(self._settings("kafka.properties", settings), ready="Kafka Server started")

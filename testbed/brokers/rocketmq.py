@@ -33,4 +33,5 @@ class RocketMQ(Broker):
             self._settings("name-server.properties", name_server),
             self._settings("broker.properties", broker),
             *self._topics,
+            ready="The broker is ready",
         )
