@@ -16,9 +16,15 @@ P = TypeVar("P", bound="Process")
 # Reads a pipe that only this process writes to. However this process ends, even by SIGKILL, the pipe closes.
 _WATCHDOG = 'read -r _; kill -s KILL -- "-$0"'
 
+# Tests hide the proxy variables from what they run, but downloads need them.
+_STARTING_ENV = dict(os.environ)
+
 
 class Process:
-    """A command in its own process group, started at once. `env` adds to this process's environment."""
+    """A command in its own process group, started at once. `env` adds to this process's environment.
+
+    Without `log` it logs to a temporary folder, and runs there unless given `cwd`.
+    """
 
     def __init__(
         self,
@@ -34,6 +40,7 @@ class Process:
         if log is None:
             self._scratch = tempfile.TemporaryDirectory(prefix="nacosctl-process-")
             log = Path(self._scratch.name) / "output.log"
+            cwd = cwd or log.parent
         self.log_path = log
         with log.open("ab") as output:
             self._child = subprocess.Popen(
@@ -107,7 +114,7 @@ class Process:
 
 def run(command: Sequence[str | Path], *, log: Path, cwd: Path, env: Mapping[str, str] | None = None) -> None:
     """Run a build step to its end."""
-    with Process(command, log, cwd=cwd, env=env) as process:
+    with Process(command, log, cwd=cwd, env={**_STARTING_ENV, **(env or {})}) as process:
         if status := process.wait():
             raise RuntimeError(f"{process.name} exited with {status}; the end of {log}:\n{process.tail()}")
 

@@ -1,0 +1,127 @@
+"""How each kind of Nacos server is obtained and configured."""
+
+import base64
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from testbed.cache import CACHE, locked, require
+from testbed.maven import JVM_FLAGS, classpath
+from testbed.process import run
+
+USERNAME = "nacos"
+# Each of these characters has broken some client's URL or form encoding.
+PASSWORD = "s3+cr%t&#@!"
+
+_PROJECTS = Path(__file__).parent / "servers"
+_OPENED_PACKAGES = ("java.lang", "java.lang.reflect", "java.util", "java.io", "java.nio", "sun.nio.ch")
+_RNACOS_VERSION = "0.8.8"
+_NEVER = str(30 * 24 * 3600)
+# The same after a restart, so that tokens stay valid as they do in production.
+_TOKEN_SECRET = base64.b64encode(secrets.token_bytes(48)).decode()
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: list[str]
+    env: dict[str, str] = field(default_factory=dict)
+
+
+def launch(kind: str, home: Path, port: int, auth: bool) -> Launch:
+    """What runs this kind with its data in `home`. The first call downloads and builds it."""
+    return _rnacos(home, port, auth) if kind == "r-nacos" else _java(kind, home, port, auth)
+
+
+def _java(kind: str, home: Path, port: int, auth: bool) -> Launch:
+    java = require("java", f"Nacos {kind}")
+    settings = _java_settings(home, auth) | (_v3_settings(port) if kind == "3.1" else _v1_settings(port))
+    (home / "conf").mkdir(exist_ok=True)
+    (home / "conf" / "application.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+    command = [
+        java,
+        *JVM_FLAGS,
+        "-Xmx1g",
+        *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED_PACKAGES),
+        "-Dnacos.standalone=true",
+        f"-Dnacos.home={home}",
+        f"-Dnacos.logs.path={home / 'logs'}",
+        f"-Duser.home={home}",
+        f"-Djava.io.tmpdir={home}",
+        f"-Dspring.config.additional-location=file:{home / 'conf'}/",
+        # Some settings are read before Spring has loaded the file.
+        *(f"-D{key}={value}" for key, value in settings.items()),
+        "testbed.Launcher" if kind == "3.1" else "com.alibaba.nacos.Nacos",
+    ]
+    return Launch(command, {"CLASSPATH": classpath(_PROJECTS / kind)})
+
+
+def _java_settings(home: Path, auth: bool) -> dict[str, str]:
+    return {
+        "server.address": "127.0.0.1",
+        "nacos.inetutils.ip-address": "127.0.0.1",
+        "server.tomcat.basedir": str(home / "tomcat"),
+        "server.tomcat.accesslog.enabled": "false",
+        "management.metrics.export.elastic.enabled": "false",
+        "management.metrics.export.influx.enabled": "false",
+        "nacos.security.ignore.urls": "/,/error,/v1/auth/**,/v1/console/health/**,/v1/console/server/**",
+        "nacos.core.auth.system.type": "nacos",
+        "nacos.core.auth.enabled": str(auth).lower(),
+        # With the cache, a new user or password is unknown for 15 s.
+        "nacos.core.auth.caching.enabled": "false",
+        "nacos.core.auth.enable.userAgentAuthWhite": "false",
+        "nacos.core.auth.server.identity.key": "testbed",
+        "nacos.core.auth.server.identity.value": secrets.token_hex(),
+        # A lone node has nobody to wait for.
+        "nacos.core.protocol.raft.data.election_timeout_ms": "1000",
+        "nacos.naming.data.warmup": "false",
+    }
+
+
+def _v1_settings(port: int) -> dict[str, str]:
+    return {
+        "server.port": str(port),
+        "server.servlet.contextPath": "/nacos",
+        "nacos.core.auth.default.token.secret.key": _TOKEN_SECRET,
+    }
+
+
+def _v3_settings(port: int) -> dict[str, str]:
+    return {
+        "nacos.server.main.port": str(port),
+        "nacos.server.contextPath": "/nacos",
+        "nacos.core.auth.admin.enabled": "true",
+        "nacos.core.auth.plugin.nacos.token.secret.key": _TOKEN_SECRET,
+    }
+
+
+def _rnacos(home: Path, port: int, auth: bool) -> Launch:
+    env = {
+        "RUST_LOG": "warn",
+        "RNACOS_SDK_HOST": "127.0.0.1",
+        "RNACOS_CONSOLE_HOST": "127.0.0.1",
+        "RNACOS_HTTP_PORT": str(port),
+        "RNACOS_DATA_DIR": str(home / "data"),
+        "RNACOS_ENABLE_OPEN_API_AUTH": str(auth).lower(),
+        "RNACOS_INIT_ADMIN_USERNAME": USERNAME,
+        "RNACOS_INIT_ADMIN_PASSWORD": PASSWORD,
+        "RNACOS_API_LOGIN_ONE_MINUTE_LIMIT": "100000",
+        # Instances registered over HTTP keep their health with no heartbeat and no open port.
+        "RNACOS_NAMING_HEALTH_TIMEOUT_SECOND": _NEVER,
+        "RNACOS_NAMING_INSTANCE_TIMEOUT_SECOND": _NEVER,
+        "RNACOS_NAMING_PERPETUAL_INSTANCE_PROBE_INTERVAL_SECOND": _NEVER,
+    }
+    return Launch([str(_rnacos_binary())], env)
+
+
+def _rnacos_binary() -> Path:
+    root = CACHE / f"rnacos-{_RNACOS_VERSION}"
+    binary = root / "bin" / "rnacos"
+    with locked(CACHE / "locks" / root.name):
+        if not binary.exists():
+            cargo = require("cargo", "r-nacos")
+            run(
+                [cargo, "install", "rnacos", "--version", _RNACOS_VERSION, "--locked", "--root", root],
+                cwd=CACHE,
+                log=CACHE / "rnacos-build.log",
+            )
+    return binary
