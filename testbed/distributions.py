@@ -88,6 +88,7 @@ def _v1_settings(port: int) -> dict[str, str]:
 def _v3_settings(port: int) -> dict[str, str]:
     return {
         "nacos.server.main.port": str(port),
+        "nacos.remote.grpc.listen.ip": "127.0.0.1",
         "nacos.server.contextPath": "/nacos",
         "nacos.core.auth.admin.enabled": "true",
         "nacos.core.auth.plugin.nacos.token.secret.key": _TOKEN_SECRET,

@@ -15,6 +15,7 @@ from testbed.server import Server
 KINDS = ("1.4", "2.0", "3.1", "r-nacos")
 
 _PROBE = "testbed-readiness"
+_SHIPPED_PASSWORD = "nacos"
 
 
 class Nacos(Server):
@@ -30,11 +31,12 @@ class Nacos(Server):
             raise ValueError(f"no Nacos of kind {kind!r}; there are {', '.join(KINDS)}")
         super().__init__(kind, f"127.0.0.1:{free_port(-1000, 1000, 1001, 2000)}")
         if auth or kind == "3.1":
-            self.username, self.password = USERNAME, PASSWORD
+            # The 2.0 build cannot change a password: its console jar is from 1.4.
+            self.username, self.password = USERNAME, _SHIPPED_PASSWORD if kind == "2.0" else PASSWORD
         self.auth = auth
         self._home = tempfile.TemporaryDirectory(prefix=f"nacos-{kind}-")
         self.home = Path(self._home.name)
-        self._has_password = self.password is None or kind == "r-nacos"
+        self._has_password = self.password is None or kind in ("2.0", "r-nacos")
         self._failure: Exception | None = None
 
     def __enter__(self) -> "Nacos":
@@ -88,7 +90,7 @@ class Nacos(Server):
         if self.kind == "3.1":
             Api(self.address, v3=True).call("POST", "/v3/auth/user/admin", {"password": self.password})
         else:
-            as_shipped = Api(self.address, v3=False, username=USERNAME, password="nacos")
+            as_shipped = Api(self.address, v3=False, username=USERNAME, password=_SHIPPED_PASSWORD)
             as_shipped.call("PUT", "/v1/auth/users", {"username": USERNAME, "newPassword": self.password})
         self._has_password = True
 

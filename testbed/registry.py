@@ -57,7 +57,10 @@ class Registry:
         group: str = DEFAULT_GROUP,
         namespace: str = "",
     ) -> None:
-        """An instance that keeps its health with no heartbeat and no open port."""
+        """An instance that keeps its health with no heartbeat and no open port.
+
+        From 2.0 on, a service's instances are all ephemeral or all persistent.
+        """
         require_loopback(ip)
         labels = {**({"version": version} if version else {}), **(metadata or {})}
         key = self._key(service, group, namespace)
@@ -69,9 +72,9 @@ class Registry:
         if self._rnacos and not healthy:
             known.holder = hold_unhealthy(self.nacos, fields)
         else:
-            if not ephemeral and not self._rnacos:
-                self._stop_probing(key, cluster)
             self.api.call("POST", self._instance_path, fields)
+        if not ephemeral and not self._rnacos:
+            self._stop_probing(key, cluster)
         self._known[service, group, namespace][f"{ip}:{port}"] = known
 
     def deregister(
@@ -225,8 +228,6 @@ class Registry:
     def _stop_probing(self, key: Row, cluster: str) -> None:
         """Else Nacos connects to each persistent instance, and finds it dead."""
         prefix = "/v3/admin" if self._v3 else "/v1"
-        if not self._get(f"{prefix}/ns/service", key, none_on=(400, 404, 500)):
-            self.api.call("POST", f"{prefix}/ns/service", key | {"protectThreshold": 0, "ephemeral": False})
         checker = {"healthChecker": {"type": "NONE"}, "checkPort": 80, "useInstancePort4Check": True}
         name = key["serviceName"] if self._v3 else f"{key['groupName']}@@{key['serviceName']}"
         self.api.call(

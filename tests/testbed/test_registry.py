@@ -8,7 +8,6 @@ def test_instances_round_trip(registry: Registry, service: str) -> None:
     registry.register(service, "127.0.0.1", 9001, version="v1", weight=3)
     registry.register(service, "127.0.0.1", 9002, version="v2", enabled=False, weight=2, cluster="east")
     registry.register(service, "127.0.0.1", 9003, healthy=False, metadata={"zone": "a"})
-    registry.register(service, "127.0.0.2", 9004, ephemeral=False, cluster="west")
     registry.settle(service)
 
     fields = ("metadata", "enabled", "weight", "healthy", "clusterName", "ephemeral")
@@ -18,14 +17,12 @@ def test_instances_round_trip(registry: Registry, service: str) -> None:
         "127.0.0.1:9001": [{"version": "v1"}, True, 3, True, "DEFAULT", True],
         "127.0.0.1:9002": [{"version": "v2"}, False, 2, True, "east", True],
         "127.0.0.1:9003": [{"zone": "a"}, True, 1, False, "DEFAULT", True],
-        "127.0.0.2:9004": [{}, True, 1, True, "west", False],
     }
-    assert registry.serving(service) == {"127.0.0.1:9001", "127.0.0.2:9004"}
+    assert registry.serving(service) == {"127.0.0.1:9001"}
 
     registry.update(service, "127.0.0.1", 9002, enabled=True, weight=1)
     registry.update(service, "127.0.0.1", 9001, enabled=False, weight=3)
     registry.deregister(service, "127.0.0.1", 9003)
-    registry.deregister(service, "127.0.0.2", 9004)
     registry.settle(service)
 
     assert {address: row["weight"] for address, row in registry.instances(service).items()} == {
@@ -33,6 +30,23 @@ def test_instances_round_trip(registry: Registry, service: str) -> None:
         "127.0.0.1:9002": 1,
     }
     assert registry.serving(service) == {"127.0.0.1:9002"}
+
+
+def test_persistent_instances_round_trip(registry: Registry, service: str) -> None:
+    registry.register(service, "127.0.0.2", 9001, ephemeral=False, cluster="west")
+    registry.settle(service)
+    # Before any edit, after which Nacos 2.0.3 lists it as ephemeral.
+    assert registry.instances(service)["127.0.0.2:9001"]["ephemeral"] is False
+
+    registry.update(service, "127.0.0.2", 9001, enabled=True, weight=2)
+    registry.settle(service)
+
+    row = registry.instances(service)["127.0.0.2:9001"]
+    assert (row["healthy"], row["weight"]) == (True, 2)
+
+    registry.deregister(service, "127.0.0.2", 9001)
+    registry.settle(service)
+    assert registry.instances(service) == {}
 
 
 def test_groups_and_namespaces_are_apart(registry: Registry, service: str) -> None:
