@@ -1,0 +1,60 @@
+package io.nacosctl.spring.consumer;
+
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+
+/**
+ * Goes around the method in which a client chooses an instance and sends. A subclass proxy, since
+ * these beans are injected by their classes, and their constructors differ between releases.
+ */
+abstract class ClientHook implements BeanPostProcessor, MethodInterceptor {
+  final Dependencies dependencies;
+  private final String method;
+
+  ClientHook(Dependencies dependencies, String method) {
+    this.dependencies = dependencies;
+    this.method = method;
+  }
+
+  /** Whether the bean is this hook's kind of client, and is ready to be wrapped. */
+  abstract boolean prepare(Object bean);
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    if (!prepare(bean)) {
+      return bean;
+    }
+    NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor(this);
+    advisor.setMappedName(method);
+    ProxyFactory proxy = new ProxyFactory(bean);
+    proxy.setProxyTargetClass(true);
+    proxy.addAdvisor(advisor);
+    proxy.setFrozen(true);
+    try {
+      return proxy.getProxy(bean.getClass().getClassLoader());
+    } catch (RuntimeException e) {
+      LogFactory.getLog(getClass()).info("nacosctl cannot count the calls of " + name + ": " + e);
+      return bean;
+    }
+  }
+
+  /** Runs a blocking client's method as {@code call}. */
+  static Object proceed(MethodInvocation invocation, Call call) throws Throwable {
+    Call outer = Call.CURRENT.get();
+    Call.CURRENT.set(call);
+    try {
+      Object response = invocation.proceed();
+      call.chosen();
+      return response;
+    } catch (Throwable e) {
+      call.end();
+      throw e;
+    } finally {
+      Call.CURRENT.set(outer);
+    }
+  }
+}

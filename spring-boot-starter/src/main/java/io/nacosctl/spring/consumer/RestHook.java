@@ -1,0 +1,92 @@
+package io.nacosctl.spring.consumer;
+
+import io.nacosctl.spring.consumer.Call.Attempt;
+import io.nacosctl.spring.protocol.Names;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.net.URI;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.cloud.client.loadbalancer.LoadBalancerInterceptor;
+import org.springframework.cloud.client.loadbalancer.RetryLoadBalancerInterceptor;
+import org.springframework.http.HttpRequest;
+import org.springframework.http.client.ClientHttpRequestExecution;
+import org.springframework.http.client.ClientHttpResponse;
+import org.springframework.http.client.support.HttpRequestWrapper;
+
+/** RestTemplate and RestClient, which share an interceptor. */
+final class RestHook extends ClientHook {
+  private static final Class<?>[] RESPONSE = {ClientHttpResponse.class};
+
+  RestHook(Dependencies dependencies) {
+    super(dependencies, "intercept");
+  }
+
+  @Override
+  boolean prepare(Object bean) {
+    return bean instanceof LoadBalancerInterceptor || bean instanceof RetryLoadBalancerInterceptor;
+  }
+
+  @Override
+  public Object invoke(MethodInvocation invocation) throws Throwable {
+    Object[] arguments = invocation.getArguments();
+    String service = ((HttpRequest) arguments[0]).getURI().getHost();
+    if (service == null) {
+      return invocation.proceed();
+    }
+    Call call = dependencies.get(service).open();
+    ClientHttpRequestExecution next = (ClientHttpRequestExecution) arguments[2];
+    arguments[2] = (ClientHttpRequestExecution) (request, body) -> send(call, request, body, next);
+    return proceed(invocation, call);
+  }
+
+  private static ClientHttpResponse send(
+      Call call, HttpRequest balanced, byte[] body, ClientHttpRequestExecution next)
+      throws IOException {
+    HttpRequest request = new Addressed(balanced);
+    Attempt attempt = call.send(request.getURI());
+    if (attempt.header != null) {
+      request.getHeaders().set(Names.CALLER_HEADER, attempt.header);
+    }
+    try {
+      return untilClosed(next.execute(request, body), attempt);
+    } catch (IOException | RuntimeException e) {
+      attempt.finish();
+      throw e;
+    }
+  }
+
+  /** A proxy, since the interface's methods differ between Spring 5 and 6. */
+  private static ClientHttpResponse untilClosed(ClientHttpResponse response, Attempt attempt) {
+    return (ClientHttpResponse)
+        Proxy.newProxyInstance(
+            ClientHttpResponse.class.getClassLoader(),
+            RESPONSE,
+            (proxy, method, arguments) -> {
+              try {
+                return method.invoke(response, arguments);
+              } catch (InvocationTargetException e) {
+                throw e.getCause();
+              } finally {
+                if (method.getName().equals("close")) {
+                  attempt.finish();
+                }
+              }
+            });
+  }
+
+  /** The balancer's request works out its address anew each time that it is asked. */
+  private static final class Addressed extends HttpRequestWrapper {
+    private final URI uri;
+
+    Addressed(HttpRequest request) {
+      super(request);
+      uri = request.getURI();
+    }
+
+    @Override
+    public URI getURI() {
+      return uri;
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package io.nacosctl.spring.nacos;
+
+import com.alibaba.nacos.api.exception.NacosException;
+import com.alibaba.nacos.api.naming.pojo.Instance;
+import io.nacosctl.spring.protocol.Names;
+import io.nacosctl.spring.protocol.Report;
+import java.util.List;
+
+/** What this process is to a service: its consumer or its provider. */
+public interface Role {
+  String reportService(Names names);
+
+  /** Takes the list that Nacos serves now. False if it cannot be believed yet. */
+  boolean accept(List<Instance> instances, Session session) throws NacosException;
+
+  /** Nacos cannot be asked; this is what it last pushed, or what the client has on disk. */
+  default void fallBackOn(List<Instance> instances) {}
+
+  /** Another process has finished its calls. May come from any thread. */
+  default void goodbye(String process) {}
+
+  void describe(Report report);
+
+  /** Whether the last report may change at any moment, with no word from Nacos. */
+  boolean isSettling();
+
+  /** Whether nothing is in flight. May be asked from any thread. */
+  boolean isFinished();
+}

@@ -1,0 +1,82 @@
+package io.nacosctl.spring.nacos;
+
+import com.alibaba.nacos.api.exception.NacosException;
+import com.alibaba.nacos.api.naming.NamingService;
+import com.alibaba.nacos.api.naming.listener.EventListener;
+import com.alibaba.nacos.api.naming.listener.NamingEvent;
+import com.alibaba.nacos.api.naming.pojo.Instance;
+import io.nacosctl.spring.protocol.Names;
+import io.nacosctl.spring.protocol.Part;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+
+/** A service's marks and goodbyes. */
+final class Signals {
+  private static final String MARK = "mark";
+  private static final String GOODBYE = "goodbye";
+
+  private final String service;
+  private final Consumer<String> onGoodbye;
+  private final EventListener listener;
+  private final AtomicLong mark = new AtomicLong();
+  private NamingService subscribed;
+  private boolean saidGoodbye;
+
+  Signals(Names names, Runnable onMark, Consumer<String> onGoodbye) {
+    this.service = names.signals();
+    this.onGoodbye = onGoodbye;
+    // Taken from the push itself: a goodbye is gone by the time that one could ask for it.
+    this.listener =
+        event -> {
+          if (event instanceof NamingEvent && take(((NamingEvent) event).getInstances())) {
+            onMark.run();
+          }
+        };
+  }
+
+  long mark() {
+    return mark.get();
+  }
+
+  boolean isJoined(Session session) {
+    return subscribed == session.naming;
+  }
+
+  void join(Session session) throws NacosException {
+    session.naming.subscribe(service, Names.GROUP, listener);
+    subscribed = session.naming;
+  }
+
+  /** Whether there is a new mark. */
+  boolean read(Session session) throws NacosException {
+    return take(session.query(service, Names.GROUP));
+  }
+
+  /** Whether the goodbye has been pushed back, which shows that others have been sent it too. */
+  boolean sayGoodbye(Session session, String process) throws NacosException {
+    if (!saidGoodbye) {
+      Instance goodbye = Part.blank(process);
+      goodbye.addMetadata(GOODBYE, process);
+      session.naming.registerInstance(service, Names.GROUP, goodbye);
+      saidGoodbye = true;
+    }
+    return session.naming.getAllInstances(service, Names.GROUP).stream()
+        .anyMatch(signal -> process.equals(signal.getMetadata().get(GOODBYE)));
+  }
+
+  private boolean take(List<Instance> signals) {
+    long highest = 0;
+    for (Instance signal : signals) {
+      String number = signal.getMetadata().get(MARK);
+      if (number != null && number.matches("[0-9]{1,16}")) {
+        highest = Math.max(highest, Long.parseLong(number));
+      }
+      String gone = signal.getMetadata().get(GOODBYE);
+      if (gone != null) {
+        onGoodbye.accept(gone);
+      }
+    }
+    return mark.getAndAccumulate(highest, Math::max) < highest;
+  }
+}

@@ -1,0 +1,57 @@
+package io.nacosctl.spring.protocol;
+
+import com.alibaba.nacos.common.utils.JacksonUtils;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+
+/** What nacosctl's record says of one version. */
+public enum Intent {
+  LIVE,
+  STANDBY,
+  RETIRED,
+  REJECTED,
+  OFFLINE,
+  /** The instance's own settings decide. */
+  NONE;
+
+  /** The entry for an instance with these labels. {@code json} is null if there is no record. */
+  public static Intent of(String json, Map<String, String> labels) {
+    if (json == null || json.isEmpty()) {
+      return NONE;
+    }
+    Map<?, ?> intent = parse(json);
+    if (!Integer.valueOf(1).equals(intent.get("format"))) {
+      throw new IllegalArgumentException(
+          "the intent is in a format that this starter does not know");
+    }
+    if (!(intent.get("version_key") instanceof String && intent.get("versions") instanceof Map)) {
+      throw new IllegalArgumentException("the intent lacks version_key or versions");
+    }
+    String version = labels.get(intent.get("version_key"));
+    Object entry = ((Map<?, ?>) intent.get("versions")).get(version == null ? "" : version);
+    for (Intent each : values()) {
+      if (each.name().toLowerCase(Locale.ROOT).equals(entry)) {
+        return each;
+      }
+    }
+    return NONE;
+  }
+
+  /** Whether the instance should be enabled, given what it would be without an entry. */
+  public boolean enabled(boolean otherwise) {
+    return this == NONE ? otherwise : this == LIVE;
+  }
+
+  public boolean demands(boolean enabled) {
+    return enabled(!enabled) == enabled;
+  }
+
+  private static Map<?, ?> parse(String json) {
+    try {
+      return Objects.requireNonNull(JacksonUtils.toObj(json, Map.class));
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException("the intent is not a JSON object", e);
+    }
+  }
+}

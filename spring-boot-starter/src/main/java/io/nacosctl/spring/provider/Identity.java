@@ -1,0 +1,45 @@
+package io.nacosctl.spring.provider;
+
+import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
+import io.nacosctl.spring.protocol.Report;
+import java.util.Map;
+import java.util.TreeMap;
+import org.springframework.util.StringUtils;
+
+/** This instance as it registers, by which nacosctl finds it even where Nacos hides it. */
+final class Identity {
+  private static final int LONGEST_LABEL = 100;
+
+  final String address;
+  final Map<String, String> labels = new TreeMap<>();
+  private final Map<String, String> shortLabels = new TreeMap<>();
+  private final String ip;
+  private final int port;
+  private final String cluster;
+  private final String build;
+
+  Identity(NacosDiscoveryProperties discovery, String build) {
+    this.ip = discovery.getIp();
+    this.port = discovery.getPort();
+    this.address = ip + ":" + port;
+    this.cluster =
+        StringUtils.hasText(discovery.getClusterName()) ? discovery.getClusterName() : "DEFAULT";
+    this.build = build;
+    labels.putAll(discovery.getMetadata());
+    labels.forEach(
+        (key, value) -> {
+          if (value != null && key.length() + value.length() <= LONGEST_LABEL) {
+            shortLabels.put(key, value);
+          }
+        });
+  }
+
+  void describe(Report report) {
+    report
+        .with("ip", ip)
+        .with("port", port)
+        .with("cluster", cluster)
+        .with("labels", shortLabels)
+        .with("build", build);
+  }
+}

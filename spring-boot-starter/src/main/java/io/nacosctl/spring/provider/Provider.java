@@ -1,0 +1,163 @@
+package io.nacosctl.spring.provider;
+
+import com.alibaba.nacos.api.exception.NacosException;
+import com.alibaba.nacos.api.naming.pojo.Instance;
+import io.nacosctl.spring.nacos.Role;
+import io.nacosctl.spring.nacos.Session;
+import io.nacosctl.spring.nacos.Threads;
+import io.nacosctl.spring.protocol.Names;
+import io.nacosctl.spring.protocol.Report;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
+/** This registered instance: runs its work while it is online, and says when it has drained. */
+final class Provider implements Role {
+  private static final Log LOG = LogFactory.getLog(Provider.class);
+  private static final long IDLE_MS = 60_000;
+  private static final int MOST_BUSY = 20;
+  private static final int LONGEST_TEXT = 100;
+
+  private final Identity identity;
+  private final Presence presence;
+  private final IntentWatch intent;
+  private final Requests requests;
+  private final List<Worker> workers;
+  private final StateEvents events;
+
+  private List<Instance> instances = Collections.emptyList();
+  private boolean leaving;
+  private Long drainedSince;
+
+  /** Null until known. */
+  private volatile Boolean online;
+
+  private volatile long changedAt;
+
+  Provider(
+      Identity identity,
+      Presence presence,
+      IntentWatch intent,
+      Requests requests,
+      List<Worker> workers,
+      StateEvents events) {
+    this.identity = identity;
+    this.presence = presence;
+    this.intent = intent;
+    this.requests = requests;
+    this.workers = workers;
+    this.events = events;
+  }
+
+  @Override
+  public String reportService(Names names) {
+    return names.providers();
+  }
+
+  @Override
+  public synchronized boolean accept(List<Instance> listed, Session session) throws NacosException {
+    if (!leaving) {
+      if (!presence.isHome(session)) {
+        intent.refresh();
+      }
+      Instance self =
+          listed.stream()
+              .filter(each -> each.toInetAddr().equals(identity.address))
+              .findAny()
+              .orElse(null);
+      if (!presence.observe(self, session, intent.error().isEmpty() ? intent.entry() : null)) {
+        return false;
+      }
+    }
+    instances = listed;
+    become(!leaving && presence.online());
+    return true;
+  }
+
+  /** From here on it is offline, whatever Nacos lists. */
+  synchronized void leave() {
+    leaving = true;
+    become(false);
+  }
+
+  private void become(boolean nowOnline) {
+    if (online == null || online != nowOnline) {
+      LOG.info(identity.address + " is " + (nowOnline ? "online" : "offline"));
+      changedAt = Threads.now();
+      if (nowOnline) {
+        requests.callers.wentOnline();
+      } else {
+        requests.callers.wentOffline(changedAt);
+      }
+      online = nowOnline;
+      workers.forEach(worker -> worker.want(nowOnline));
+    }
+    events.publish(identity.address, nowOnline, instances);
+  }
+
+  /** Null until known. */
+  Boolean online() {
+    return online;
+  }
+
+  long changedAt() {
+    return changedAt;
+  }
+
+  @Override
+  public void goodbye(String process) {
+    requests.callers.goodbye(process);
+  }
+
+  @Override
+  public void describe(Report report) {
+    identity.describe(report);
+    Boolean state = online;
+    boolean serving = Boolean.TRUE.equals(state);
+    // In this order: a request that has just ended is still seen among the calling.
+    Set<String> busy = serving ? Collections.emptySet() : busy();
+    long now = Threads.now();
+    Set<String> calling = requests.callers.calling(now);
+    if (state == null || serving || !busy.isEmpty() || !calling.isEmpty()) {
+      drainedSince = null;
+    } else if (drainedSince == null) {
+      drainedSince = now;
+    }
+    report
+        .with("state", serving ? "online" : drainedSince == null ? "draining" : "drained")
+        .with(
+            "busy", busy.stream().limit(MOST_BUSY).map(Provider::cut).collect(Collectors.toList()))
+        .with("callers", requests.callers.recent(now))
+        .with("calling", calling)
+        .with("idle", drainedSince != null && now - drainedSince >= IDLE_MS)
+        .with("intent_error", cut(intent.error()));
+  }
+
+  SortedSet<String> busy() {
+    SortedSet<String> busy = new TreeSet<>();
+    workers.forEach(worker -> worker.busy().forEach(name -> busy.add(String.valueOf(name))));
+    if (requests.isBusy()) {
+      busy.add("requests");
+    }
+    return busy;
+  }
+
+  @Override
+  public boolean isSettling() {
+    return !Boolean.TRUE.equals(online);
+  }
+
+  @Override
+  public boolean isFinished() {
+    return busy().isEmpty();
+  }
+
+  private static String cut(String text) {
+    return text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) : text;
+  }
+}

@@ -1,0 +1,76 @@
+package io.nacosctl.spring.provider;
+
+import io.nacosctl.spring.ConditionalOnNacosProvider;
+import io.nacosctl.spring.NacosctlProperties;
+import io.nacosctl.spring.nacos.Companion;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication.Type;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.support.AbstractApplicationContext;
+import org.springframework.core.env.Environment;
+
+/** Makes a registered application follow its own state, and report it. */
+@Configuration(proxyBeanMethods = false)
+@ConditionalOnNacosProvider
+public class ProviderAutoConfiguration {
+  private static final String ALIBABA_SHUTDOWN = "nacosGracefulShutdownDelegate";
+
+  /** That bean closes the Nacos client and sleeps, where the starter waits for evidence. */
+  @Bean
+  static BeanFactoryPostProcessor nacosctlReplacesGracefulShutdown() {
+    return beans -> {
+      if (beans.containsBeanDefinition(ALIBABA_SHUTDOWN)) {
+        ((BeanDefinitionRegistry) beans).removeBeanDefinition(ALIBABA_SHUTDOWN);
+      }
+    };
+  }
+
+  @Bean
+  Requests nacosctlRequests(Environment environment, NacosctlProperties settings) {
+    return new Requests(new Management(environment, settings.getManagementPaths()));
+  }
+
+  @Bean
+  ProviderLifecycle nacosctlProviderLifecycle(
+      ApplicationContext context,
+      Companion companion,
+      NacosctlProperties settings,
+      Requests requests) {
+    return new ProviderLifecycle(
+        (AbstractApplicationContext) context, companion, settings, requests);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = Type.SERVLET)
+  @ConditionalOnClass(name = "javax.servlet.Filter")
+  static class Javax {
+    @Bean
+    JavaxFilter nacosctlJavaxFilter(Requests requests) {
+      return new JavaxFilter(requests);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = Type.SERVLET)
+  @ConditionalOnClass(name = "jakarta.servlet.Filter")
+  static class Jakarta {
+    @Bean
+    JakartaFilter nacosctlJakartaFilter(Requests requests) {
+      return new JakartaFilter(requests);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnWebApplication(type = Type.REACTIVE)
+  static class Reactive {
+    @Bean
+    ReactiveFilter nacosctlWebFilter(Requests requests) {
+      return new ReactiveFilter(requests);
+    }
+  }
+}
