@@ -1,0 +1,247 @@
+"""The companion's public face."""
+
+import asyncio
+import atexit
+import os
+import socket
+import sys
+import threading
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import httpx
+
+from nacosctl.companion import builtin, gunicorn, settings
+from nacosctl.companion.balancer import Balancer, Call
+from nacosctl.companion.events import Listener
+from nacosctl.companion.log import log
+from nacosctl.companion.member import Member
+from nacosctl.companion.middleware import AsgiApp, AsgiMiddleware, Management, WsgiApp, WsgiMiddleware
+from nacosctl.companion.model import Instance, NoInstance
+from nacosctl.companion.provider import Identity, Provider
+from nacosctl.companion.sigterm import Sigterm
+from nacosctl.companion.traffic import Traffic
+from nacosctl.companion.transports import AsyncTransport, Transport
+from nacosctl.companion.work import Work
+
+L = TypeVar("L", bound=Listener)
+
+_FIRST_LIST = 10.0
+_LAST_CHANCE = 5.0  # for work to finish once the server has closed
+
+
+class Companion:
+    """Makes a process follow nacosctl's switches, and report that it has. See docs/python.md.
+
+    With a `service` the process registers as an instance of it; without, it only calls others.
+    Creating one opens nothing, so it is safe at import time and before a fork.
+    """
+
+    def __init__(
+        self,
+        service: str | None = None,
+        *,
+        version: str | None = None,
+        port: int | None = None,
+        ip: str | None = None,
+        enabled: bool = True,
+        weight: float = 1.0,
+        cluster: str = "DEFAULT",
+        labels: Mapping[str, str] | None = None,
+        build: str = "",
+        app: str = "",
+        always_on: Collection[str] = (),
+        management_paths: Collection[str] = (),
+        shutdown_limit: float = 45.0,
+        server: str = "",
+        namespace: str = "",
+        group: str = "",
+        username: str = "",
+        password: str = "",
+    ) -> None:
+        self._settings = settings.load(server, namespace, group, username, password)
+        version_label = {settings.variable("NACOSCTL_VERSION_KEY") or "version": version} if version else {}
+        instance = Instance(ip or "", port or 0, weight, True, cluster, {**(labels or {}), **version_label})
+        self._identity = Identity(self._settings.group, service or "", instance, enabled, build)
+        self._identity.check()
+        if isinstance(always_on, str) or isinstance(management_paths, str):
+            raise TypeError("always_on and management_paths take a list of names, not one string")
+        self._app = app or service or Path(sys.argv[0]).stem or "python"
+        self._management = Management(management_paths)
+        self._shutdown_limit = shutdown_limit
+        self._additions: list[Callable[[Provider], None]] = []
+        self._reset()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._reset)
+        if service:
+            builtin.govern(self._add, self.start, self.close, frozenset(always_on))
+
+    @property
+    def online(self) -> bool:
+        """False until the instance is known to be online."""
+        provider = self._member and self._member.provider
+        return bool(provider and provider.registration.online)
+
+    def asgi(self, app: AsgiApp) -> AsgiApp:
+        """Count `app`'s requests. The companion starts and closes with the server."""
+        self._needs_port()
+        return AsgiMiddleware(app, self, self._management)
+
+    def wsgi(self, app: WsgiApp) -> WsgiApp:
+        """Count `app`'s requests. Under gunicorn the companion starts in each worker; elsewhere, `start` it."""
+        self._needs_port()
+        gunicorn.when_a_worker_is_ready(self._start_within)
+        return WsgiMiddleware(app, self, self._management)
+
+    def pick(self, service: str, *, group: str = "") -> Call:
+        """Choose an instance by weight. The first call waits for the list. Raises NoInstance."""
+        balancer = self._balancer(service, group)
+        if not balancer.loaded.is_set():
+            balancer.loaded.wait(_FIRST_LIST)
+        return balancer.pick()
+
+    async def apick(self, service: str, *, group: str = "") -> Call:
+        """`pick`, without blocking the event loop."""
+        balancer = self._balancer(service, group)
+        if not balancer.loaded.is_set():
+            await asyncio.to_thread(balancer.loaded.wait, _FIRST_LIST)
+        return balancer.pick()
+
+    def transport(
+        self, service: str, *, group: str = "", inner: httpx.BaseTransport | None = None
+    ) -> Transport:
+        """Sends every request to an instance of `service`, whatever host its URL has."""
+        return Transport(partial(self.pick, service, group=group), inner or httpx.HTTPTransport())
+
+    def async_transport(
+        self, service: str, *, group: str = "", inner: httpx.AsyncBaseTransport | None = None
+    ) -> AsyncTransport:
+        return AsyncTransport(partial(self.apick, service, group=group), inner or httpx.AsyncHTTPTransport())
+
+    def on_state(self, listener: L) -> L:
+        """Send `listener`, plain or async, the first state and every later one. Also a decorator."""
+        self._attach(lambda provider: provider.add_listener(listener))
+        return listener
+
+    def add_work(
+        self,
+        name: str,
+        *,
+        start: Callable[[], object],
+        stop: Callable[[], object],
+        in_flight: Callable[[], int] = lambda: 0,
+    ) -> None:
+        """Run something only while online. `start` and `stop` may be async; `in_flight` must not block."""
+        self._add(Work(name, start, stop, lambda: (name,) if in_flight() else ()))
+
+    def start(self) -> None:
+        """Register, and hold SIGTERM back until drained. Returns at once, and may be repeated."""
+        with self._lock:
+            if self._started:
+                return
+            self._closed = False
+            member = self._connected()
+            if self._identity.service:
+                member.provider = self._provide(member)
+            self._started = True
+            if threading.current_thread() is threading.main_thread():
+                self._cleanup.callback(Sigterm(self.drain, self.close).remove)
+            elif member.provider:
+                log.warning("Started outside the main thread, so SIGTERM will not drain: call drain() on it.")
+
+    def drain(self) -> None:
+        """Leave the registry, stop work, and block until callers have let go and nothing is in flight."""
+        if member := self._member:
+            member.drain(self._shutdown_limit, for_callers=True)
+
+    def close(self) -> None:
+        """Leave the registry, stop work, say goodbye and disconnect. Calls are refused from then on."""
+        self._finish_work()
+        with self._lock:
+            self._member, self._closed = None, True
+            self._started = False
+            self._cleanup.close()
+
+    def __enter__(self) -> "Companion":
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> "Companion":
+        return self.__enter__()
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.to_thread(self.close)
+
+    def _reset(self) -> None:
+        self._lock = threading.RLock()
+        self._member: Member | None = None
+        self._traffic = Traffic()
+        self._cleanup = ExitStack()
+        self._started = self._closed = False
+
+    def _connected(self) -> Member:
+        with self._lock:
+            if self._closed:
+                raise NoInstance("The companion is closed.")
+            if not self._member:
+                ip = self._identity.instance.ip or settings.own_ip(self._settings)
+                self._member = Member(self._settings, self._app, ip)
+                self._cleanup.callback(self._member.close)
+                atexit.register(self.close)
+            return self._member
+
+    def _provide(self, member: Member) -> Provider:
+        if not member.link.has_grpc():
+            raise RuntimeError(
+                "This process was forked after the companion had started, and gRPC does not survive a fork. "
+                "Start the companion, and make calls through it, only in the workers."
+            )
+        instance = replace(self._identity.instance, ip=member.ip)
+        if not instance.port:
+            # Bound and never listening: the address is this process's alone, and a call to it is refused.
+            reserved = self._cleanup.enter_context(socket.socket())
+            reserved.bind(("127.0.0.1" if member.ip.startswith("127.") else "", 0))
+            instance = replace(instance, port=reserved.getsockname()[1])
+        provider = Provider(member.link, replace(self._identity, instance=instance), self._traffic)
+        for addition in self._additions:
+            member.link.soon(partial(addition, provider))
+        provider.start()
+        return provider
+
+    def _balancer(self, service: str, group: str) -> Balancer:
+        return (self._member or self._connected()).balancer(group or self._settings.group, service)
+
+    def _add(self, work: Work) -> None:
+        self._attach(lambda provider: provider.add_work(work))
+
+    def _attach(self, addition: Callable[[Provider], None]) -> None:
+        if not self._identity.service:
+            raise ValueError("Only an instance has a state and work: give Companion a service name.")
+        with self._lock:
+            self._additions.append(addition)
+            if self._member and self._member.provider:
+                self._member.link.soon(partial(addition, self._member.provider))
+
+    def _needs_port(self) -> None:
+        if self._identity.service and not self._identity.instance.port:
+            raise ValueError("Give Companion the port that callers reach this server on.")
+
+    def _start_within(self, limit: float) -> None:
+        self._shutdown_limit = min(self._shutdown_limit, limit)
+        self.start()
+
+    def _serving(self) -> Traffic:
+        if not self._started and not self._closed:
+            self.start()
+        return self._traffic
+
+    def _finish_work(self) -> None:
+        if member := self._member:
+            member.drain(min(self._shutdown_limit, _LAST_CHANCE), for_callers=False)

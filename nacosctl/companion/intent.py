@@ -1,0 +1,35 @@
+"""What the intent says of this instance's version."""
+
+from collections.abc import Mapping
+
+from nacosctl.companion.connection import Connection
+from nacosctl.companion.log import Trouble
+from nacosctl.companion.model import NacosError
+from nacosctl.protocol import codec, names
+from nacosctl.protocol.intent import FORMAT, Intent
+
+
+class IntentReader:
+    def __init__(self, group: str, service: str, labels: Mapping[str, str]) -> None:
+        self.wanted: bool | None = None
+        self.error = ""
+        self._id, self._labels = names.intent(group, service), labels
+        self._trouble = Trouble(f"read the intent of {service}")
+
+    async def news(self, connection: Connection) -> bool | None:
+        """Whether to be online, if the intent has changed its mind since it was last read."""
+        try:
+            text = await connection.config(names.GROUP, self._id)
+            intent = codec.loads(Intent, text) if text else None
+            if intent and intent.format != FORMAT:
+                raise ValueError(f"it has format {intent.format}")
+        except (NacosError, ValueError) as error:
+            if connection.lost:
+                raise
+            self.error = (str(error) or repr(error))[:100]
+            self._trouble.failed(error)
+            return None
+        self.error = ""
+        self._trouble.cleared()
+        before, self.wanted = self.wanted, intent.enabled(self._labels) if intent else None
+        return self.wanted if self.wanted != before else None

@@ -1,0 +1,79 @@
+"""Everything that a companion runs in one process."""
+
+import asyncio
+import sys
+import threading
+import time
+from collections.abc import Coroutine
+from concurrent import futures
+from contextlib import suppress
+from typing import Any
+
+from nacosctl.companion import departure
+from nacosctl.companion.balancer import Balancer
+from nacosctl.companion.consumer import Consumer
+from nacosctl.companion.link import Link
+from nacosctl.companion.log import log
+from nacosctl.companion.provider import Provider
+from nacosctl.companion.settings import Settings
+
+
+class Member:
+    def __init__(self, settings: Settings, app: str, ip: str) -> None:
+        monkey = sys.modules.get("gevent.monkey")
+        if monkey and monkey.is_module_patched("threading"):
+            raise RuntimeError("The nacosctl companion needs real threads: use sync or gthread workers.")
+        self.link = Link(settings, app)
+        self.ip = ip
+        self.provider: Provider | None = None
+        self._consumers: dict[tuple[str, str], Consumer] = {}
+        self._lock = threading.Lock()
+        self._left = False
+
+    def balancer(self, group: str, service: str) -> Balancer:
+        if (group, service) not in self._consumers:
+            with self._lock:
+                if (group, service) not in self._consumers:
+                    self._consumers[group, service] = Consumer(self.link, group, service, self.ip)
+        return self._consumers[group, service].balancer
+
+    def drain(self, limit: float, *, for_callers: bool) -> None:
+        if not (provider := self.provider):
+            return
+        deadline = time.monotonic() + limit
+
+        async def steps() -> None:
+            if not self._left:
+                self._left = True
+                await departure.leave(provider)
+            if for_callers:
+                await departure.until_let_go(provider)
+            await departure.until_finished(provider)
+
+        if not self._run(steps(), deadline - time.monotonic()):
+            log.warning("Stopped waiting after %g s; in flight: %s", limit, provider.busy() or "nothing")
+
+    def close(self) -> None:
+        self._run(self._say_goodbye(), 3)
+        self.link.close()
+        if self.provider:
+            self.provider.close()
+
+    async def _say_goodbye(self) -> None:
+        consumers = list(self._consumers.values())
+        unfinished = any(each.balancer.in_flight for each in consumers) or (
+            self.provider and self.provider.busy()
+        )
+        if (connection := self.link.connection) and not unfinished:
+            roles: list[Consumer | Provider] = [*consumers, *([self.provider] if self.provider else [])]
+            await asyncio.gather(
+                *(role.reporter.say_goodbye(connection) for role in roles), return_exceptions=True
+            )
+
+    def _run(self, job: Coroutine[Any, Any, None], limit: float) -> bool:
+        future = self.link.submit(job)
+        with suppress(futures.TimeoutError, futures.CancelledError):
+            future.result(max(limit, 0))
+            return True
+        future.cancel()
+        return False

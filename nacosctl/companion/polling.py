@@ -1,0 +1,49 @@
+"""Following a service over HTTP, in a process that cannot use gRPC. It reports nothing."""
+
+import asyncio
+import itertools
+
+import httpx
+
+from nacosctl.companion.balancer import Balancer
+from nacosctl.companion.link import Link
+from nacosctl.companion.log import Trouble, log
+from nacosctl.companion.login import http_client
+from nacosctl.companion.model import Instance
+from nacosctl.companion.settings import Node
+
+_PERIOD = 2.0
+
+
+async def poll(link: Link, group: str, service: str, balancer: Balancer) -> None:
+    log.warning(
+        "This process was forked after the companion had started, so it polls for %s and cannot confirm "
+        "a switch: nacosctl will give it the timed wait.",
+        service,
+    )
+    trouble = Trouble(f"poll for {service}")
+    query = {"namespaceId": link.settings.namespace, "groupName": group, "serviceName": service}
+    for node in itertools.cycle(link.settings.nodes):
+        try:
+            instances = await _fetch(link, node, query)
+            # An empty list may only mean that Nacos has restarted, and no switch ends in one.
+            if instances or not balancer.loaded.is_set():
+                balancer.update(instances)
+            trouble.cleared()
+        except (httpx.HTTPError, ValueError, KeyError, TypeError) as error:
+            link.login.denied()
+            trouble.failed(error)
+        await asyncio.sleep(_PERIOD)
+
+
+async def _fetch(link: Link, node: Node, query: dict[str, str]) -> list[Instance]:
+    headers = await link.login.headers(node)
+    async with http_client(node) as client:
+        response = await client.get("/v1/ns/instance/list", params=query, headers=headers)
+        if is_v3 := response.status_code in (404, 410):
+            response = await client.get("/v3/client/ns/instance/list", params=query, headers=headers)
+    return [
+        Instance(row["ip"], row["port"], row["weight"], row["healthy"], row["clusterName"], row["metadata"])
+        for row in response.raise_for_status().json()["data" if is_v3 else "hosts"]
+        if row["enabled"]
+    ]

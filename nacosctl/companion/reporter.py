@@ -1,0 +1,85 @@
+"""One report about one service, and that service's signals."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from nacosctl.companion.connection import Connection, happened
+from nacosctl.companion.link import Link
+from nacosctl.companion.model import Instance
+from nacosctl.protocol import carrier, codec, names
+from nacosctl.protocol.reports import GOODBYE_KEY, MARK_KEY, ConsumerReport, ProviderReport
+
+STACK = "python"
+_SPACING = 0.05
+_GOODBYE_WAIT = 2.0
+
+
+class Reporter:
+    """`compose` gets the mark and returns the report. Pushes arrive on the same thread, so none comes between."""
+
+    def __init__(
+        self,
+        link: Link,
+        group: str,
+        service: str,
+        report_service: str,
+        compose: Callable[[int], ConsumerReport | ProviderReport],
+        on_goodbye: Callable[[str], None] = lambda process: None,
+    ) -> None:
+        self._link, self._service = link, report_service
+        self._signals = names.signals(group, service)
+        self._compose, self._on_goodbye = compose, on_goodbye
+        self._here = Instance(*names.report_address(link.process))
+        self._mark = self._sequence = 0
+        self._changed, self._farewell = asyncio.Event(), asyncio.Event()
+
+    def changed(self) -> None:
+        if not self._changed.is_set():
+            self._link.soon(self._changed.set)
+
+    async def run(self, connection: Connection) -> None:
+        written = ""
+        while True:
+            self._changed.clear()
+            report = self._compose(self._mark)
+            if (text := codec.dumps(report)) != written:
+                await self._write(connection, text)
+                if not written:
+                    await connection.subscribe(names.GROUP, self._signals, self._signalled)
+                written = text
+            await asyncio.sleep(_SPACING)
+            if not report.busy:  # nothing announces that a call or a job has ended
+                await happened(self._changed, 0.25 if isinstance(report, ProviderReport) else 60)
+
+    async def say_goodbye(self, connection: Connection) -> None:
+        deadline = time.monotonic() + _GOODBYE_WAIT
+        goodbye = replace(self._here, labels={GOODBYE_KEY: self._link.process})
+        await connection.register(names.GROUP, self._signals, goodbye)
+        await happened(self._farewell, deadline - time.monotonic())
+
+    def _signalled(self, signals: list[Instance]) -> None:
+        for signal in signals:
+            self._mark = max(self._mark, _mark(signal.labels))
+            if process := signal.labels.get(GOODBYE_KEY):
+                self._on_goodbye(process)
+                if process == self._link.process:
+                    self._farewell.set()
+        self._changed.set()
+
+    async def _write(self, connection: Connection, text: str) -> None:
+        rnacos = await connection.is_rnacos(self._service, self._here)
+        self._sequence += 1
+        lines = carrier.split(self._link.process, self._sequence, text)
+        for number, line in reversed(list(enumerate(lines, 1))):
+            if rnacos:
+                part = replace(self._here, cluster=line.encode().hex())
+            else:
+                part = replace(self._here, labels={carrier.METADATA_KEY: line})
+            await connection.register(names.GROUP, names.part(self._service, number), part)
+
+
+def _mark(labels: Mapping[str, str]) -> int:
+    text = str(labels.get(MARK_KEY, ""))
+    return int(text) if text.isascii() and text.isdigit() and len(text) <= 16 and int(text) < 2**53 else 0

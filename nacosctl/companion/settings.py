@@ -1,0 +1,79 @@
+"""Where Nacos is. The defaults come from the same variables as the CLI's."""
+
+import os
+import re
+import socket
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from v2.nacos.utils.net_util import NetUtils
+
+
+@dataclass(frozen=True)
+class Node:
+    host: str
+    grpc_port: int
+    url: str
+
+
+@dataclass(frozen=True)
+class Settings:
+    nodes: tuple[Node, ...]
+    namespace: str
+    group: str
+    username: str
+    password: str = field(repr=False)
+
+
+def variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def load(
+    server: str = "", namespace: str = "", group: str = "", username: str = "", password: str = ""
+) -> Settings:
+    server = server or variable("NACOS_SERVER_ADDR") or variable("NACOS_ADDR") or "127.0.0.1:8848"
+    nodes = tuple(_node(item) for item in re.findall(r"[^,;\s]+", server))
+    if not nodes:
+        raise ValueError("the Nacos server address is empty")
+    return Settings(
+        nodes,
+        namespace or variable("NACOS_NAMESPACE") or "public",
+        group or variable("NACOS_GROUP") or "DEFAULT_GROUP",
+        username or variable("NACOS_USERNAME"),
+        password or os.environ.get("NACOS_PASSWORD") or _password_file(),
+    )
+
+
+def own_ip(settings: Settings) -> str:
+    """The address that this host reaches Nacos from, else its first one: others cannot call loopback."""
+    node = settings.nodes[0]
+    try:
+        family, kind, _, _, target = socket.getaddrinfo(node.host, node.grpc_port, type=socket.SOCK_DGRAM)[0]
+        with socket.socket(family, kind) as probe:
+            probe.connect(target)  # picks a route and sends nothing
+            ip = str(probe.getsockname()[0])
+    except OSError:
+        ip = ""
+    return ip if ip and ip != "::1" and not ip.startswith("127.") else str(NetUtils.get_local_ip())
+
+
+def _password_file() -> str:
+    path = variable("NACOS_PASSWORD_FILE")
+    return Path(path).read_text(encoding="utf-8-sig").rstrip("\r\n") if path else ""
+
+
+def _node(text: str) -> Node:
+    if "@" in text or "?" in text:
+        raise ValueError("a Nacos address cannot carry credentials: set NACOS_USERNAME and NACOS_PASSWORD")
+    try:
+        url = urlsplit(text if "://" in text else f"//{text}")
+        port = url.port or {"": 8848, "http": 80, "https": 443}[url.scheme]
+        if not url.hostname:
+            raise ValueError("no host")
+    except (ValueError, KeyError):
+        raise ValueError(f"'{text}' is not a Nacos address: write HOST:PORT, [IPv6]:PORT or a URL") from None
+    host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname
+    path = (url.path.removesuffix("index.html") or "/nacos").rstrip("/")
+    return Node(url.hostname, port + 1000, f"{url.scheme or 'http'}://{host}:{port}{path}")

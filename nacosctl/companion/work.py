@@ -1,0 +1,68 @@
+"""Work that runs only while the instance is online."""
+
+import threading
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from nacosctl.companion.callbacks import Callbacks
+from nacosctl.companion.log import log
+
+_RETRY = 1.0
+
+
+@dataclass(frozen=True)
+class Work:
+    name: str
+    start: Callable[[], object]
+    stop: Callable[[], object]
+    busy: Callable[[], Collection[str]]
+    """The names of what is in flight."""
+
+
+class Runner:
+    """Starts and stops one piece of work, in order, on a thread that serves no other."""
+
+    def __init__(self, work: Work, callbacks: Callbacks) -> None:
+        self._work, self._callbacks = work, callbacks
+        self._changed = threading.Condition()
+        self._wanted = self._closed = False
+        self._running: bool | None = False  # None: a call is under way, or has failed
+        threading.Thread(target=self._run, name=f"nacosctl {work.name}", daemon=True).start()
+
+    def want(self, running: bool) -> None:
+        with self._changed:
+            self._wanted = running
+            self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self._wanted, self._closed = False, True
+            self._changed.notify()
+
+    def busy(self) -> Collection[str]:
+        with self._changed:
+            stopped = self._running is False and not self._wanted
+        try:
+            return self._work.busy() or (() if stopped else (self._work.name,))
+        except Exception:
+            log.debug("%s cannot say what is in flight", self._work.name, exc_info=True)
+            return (self._work.name,)
+
+    def _run(self) -> None:
+        failing = False
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._running != self._wanted or self._closed)
+                if self._closed and (self._running is False or failing):
+                    return
+                wanted, self._running = self._wanted, None
+            try:
+                self._callbacks.call(self._work.start if wanted else self._work.stop)
+            except BaseException:  # also a cancelled coroutine, or sys.exit
+                if not failing:
+                    log.exception("%s failed to %s; retrying", self._work.name, "start" if wanted else "stop")
+                failing = True
+                with self._changed:
+                    self._changed.wait(_RETRY)
+            else:
+                failing, self._running = False, wanted

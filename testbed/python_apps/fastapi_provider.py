@@ -1,0 +1,37 @@
+"""A FastAPI service that answers with its version."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+
+from fastapi import FastAPI
+from fastapi.responses import PlainTextResponse, StreamingResponse
+
+from testbed.python_apps.sample import VERSION, instance
+
+companion = instance()
+app = FastAPI()
+app.add_middleware(companion.asgi)
+
+
+@app.get("/hello", response_class=PlainTextResponse)
+async def hello(ms: int = 0) -> str:
+    await asyncio.sleep(ms / 1000)
+    return VERSION
+
+
+@app.get("/stream")
+async def stream(until: str) -> StreamingResponse:
+    """Sends the version, and ends when the file `until` exists."""
+
+    async def body() -> AsyncIterator[str]:
+        yield VERSION
+        while not os.path.exists(until):
+            await asyncio.sleep(0.02)
+
+    return StreamingResponse(body())
+
+
+@app.get("/health")
+async def health() -> dict[str, bool]:
+    return {"online": companion.online}

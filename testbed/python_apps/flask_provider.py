@@ -1,0 +1,36 @@
+"""A Flask service that answers with its version."""
+
+import os
+import time
+from collections.abc import Iterator
+
+from flask import Flask, request
+
+from testbed.python_apps.sample import VERSION, instance
+
+companion = instance()
+app = Flask(__name__)
+app.wsgi_app = companion.wsgi(app.wsgi_app)  # type: ignore[method-assign, assignment]
+
+
+@app.get("/hello")
+def hello() -> str:
+    time.sleep(request.args.get("ms", 0, type=int) / 1000)
+    return VERSION
+
+
+@app.get("/stream")
+def stream() -> Iterator[str]:
+    """Sends the version, and ends when the file `until` exists."""
+
+    def body(until: str) -> Iterator[str]:
+        yield VERSION
+        while not os.path.exists(until):
+            time.sleep(0.02)
+
+    return body(request.args["until"])
+
+
+@app.get("/health")
+def health() -> dict[str, bool]:
+    return {"online": companion.online}
