@@ -1,0 +1,113 @@
+"""What nacosctl needs from one generation of the Nacos API."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import Any
+
+from nacosctl.errors import NacosFailure, Unavailable
+from nacosctl.nacos.model import DEFAULT_CLUSTER, Instance, Listing, Service, Subscriber
+from nacosctl.nacos.transport import Transport
+
+MAX_ROWS = 100_000
+# One large page, because the order of rows is not stable between pages.
+PAGE = {"pageNo": 1, "pageSize": MAX_ROWS}
+
+
+class Driver(ABC):
+    def __init__(self, transport: Transport, namespace: str, product: str) -> None:
+        self.http = transport
+        self.namespace = namespace
+        self.product = product
+
+    @property
+    def has_grpc(self) -> bool:
+        return not self.product.startswith("Nacos 1.")
+
+    @abstractmethod
+    def instances(self, service: Service, known: Collection[tuple[str, int]]) -> Listing:
+        """Offline ones too. A server that hides those is asked for the `known` addresses."""
+
+    @abstractmethod
+    def notices(self, service: Service) -> list[Instance]:
+        """The instances of a report or signal service, as a client sees them."""
+
+    @abstractmethod
+    def update(self, service: Service, before: Instance, after: Instance) -> None:
+        """Write the enabled flag and the weight. An instance that has gone is left gone."""
+
+    @abstractmethod
+    def register(self, service: Service, instance: Instance) -> None: ...
+
+    @abstractmethod
+    def subscribers(self, service: Service) -> list[Subscriber]: ...
+
+    @abstractmethod
+    def services(self) -> list[Service]: ...
+
+    @abstractmethod
+    def namespaces(self) -> dict[str, str]:
+        """Display names by id."""
+
+    @abstractmethod
+    def read_config(self, group: str, data_id: str) -> str | None:
+        """Never stale."""
+
+    @abstractmethod
+    def write_config(self, group: str, data_id: str, content: str) -> None: ...
+
+    @abstractmethod
+    def delete_config(self, group: str, data_id: str) -> None: ...
+
+    @abstractmethod
+    def list_configs(self, group: str, prefix: str) -> dict[str, str | None]:
+        """Contents by id; None where the server lists ids alone."""
+
+    def key(self, service: Service) -> dict[str, str | int]:
+        return {"namespaceId": self.namespace, "groupName": service.group, "serviceName": service.name}
+
+    def instance_key(self, service: Service, instance: Instance) -> dict[str, str | int]:
+        return {
+            **self.key(service),
+            "ip": instance.ip,
+            "port": instance.port,
+            "clusterName": instance.cluster,
+        }
+
+    def switch_params(self, service: Service, instance: Instance) -> dict[str, str | int]:
+        # Both fields, as an omitted one is reset; no metadata, as sending it pins the labels.
+        flags = {"enabled": str(instance.enabled).lower(), "weight": repr(instance.weight)}
+        return {**self.instance_key(service, instance), **flags}
+
+
+def instance_from(row: Any) -> Instance:
+    if not isinstance(row.get("enabled"), bool):
+        raise NacosFailure(f"Nacos did not say whether {row['ip']}:{row['port']} is enabled.")
+    return Instance(
+        ip=str(row["ip"]),
+        port=int(row["port"]),
+        cluster=row.get("clusterName") or DEFAULT_CLUSTER,
+        enabled=row["enabled"],
+        weight=round(float(row["weight"]), 6),  # r-nacos takes 1.0000001 for 1
+        healthy=row["healthy"] is True,
+        metadata={
+            name: str(value) for name, value in (row.get("metadata") or {}).items() if value is not None
+        },
+    )
+
+
+def whole(rows: Any, total: Any, what: str) -> list[Any]:
+    """The rows of a page, provided that they are all there are."""
+    if total > MAX_ROWS:
+        raise NacosFailure(f"Nacos has {total} {what}; nacosctl reads up to {MAX_ROWS}.")
+    if len(rows or ()) < total:
+        raise Unavailable(f"Nacos counts {total} {what} but listed {len(rows or ())}.")
+    return list(rows or ())
+
+
+def matching_configs(rows: list[Any], group: str, prefix: str) -> dict[str, str | None]:
+    # The servers match loosely: `_` is a wildcard, and r-nacos takes any substring.
+    return {
+        row["dataId"]: row.get("content")
+        for row in rows
+        if row["dataId"].startswith(prefix) and group in (row.get("group"), row.get("groupName"))
+    }

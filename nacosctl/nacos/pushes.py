@@ -1,0 +1,80 @@
+"""Being woken when a service changes. Only a hint: whoever uses it also polls."""
+
+import asyncio
+import contextlib
+import logging
+import tempfile
+import threading
+from typing import Any
+from urllib.parse import urlsplit
+
+from nacosctl.nacos.client import Nacos
+from nacosctl.nacos.model import WATCHER_AGENT, WATCHERS, Service
+
+
+class Pushes:
+    def __init__(self, nacos: Nacos) -> None:
+        self.woken = threading.Event()
+        self._nacos = nacos
+        self._wanted: list[Service] = []
+        self._subscribed: set[Service] = set()
+        self._folder = tempfile.TemporaryDirectory(prefix="nacosctl-")  # the SDK insists on a cache and a log
+        # The SDK's TLS needs a client certificate, and plain gRPC would expose the token.
+        if nacos.has_grpc and nacos.url.startswith("http:"):
+            threading.Thread(target=lambda: asyncio.run(self._listen()), daemon=True).start()
+
+    def follow(self, services: list[Service]) -> bool:
+        """Whether pushes arrive for all of them."""
+        self._wanted = services
+        return self._subscribed.issuperset(services)
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._folder.cleanup()
+
+    async def _listen(self) -> None:
+        from v2.nacos import SubscribeServiceParam  # takes half a second
+
+        async def wake(instances: Any) -> None:
+            self.woken.set()
+
+        async def subscribe(service: Service) -> None:
+            request = SubscribeServiceParam(
+                service_name=service.name, group_name=service.group, subscribe_callback=wake
+            )
+            await asyncio.wait_for(client.subscribe(request), 5)
+            self._subscribed.add(service)
+
+        with contextlib.suppress(Exception):
+            client = await self._connect()
+            while True:
+                with contextlib.suppress(Exception):
+                    # The watchers' service first, or this connection could be taken for a consumer.
+                    for service in [WATCHERS, *self._wanted]:
+                        if service not in self._subscribed:
+                            await subscribe(service)
+                await asyncio.sleep(0.3)
+
+    async def _connect(self) -> Any:
+        from v2.nacos import ClientConfig, NacosNamingService
+        from v2.nacos.common.constants import Constants
+
+        async def add_token(headers: dict[str, str]) -> None:
+            # Our own login, because the SDK's puts the password in a URL.
+            if token := self._nacos.token():
+                headers[Constants.ACCESS_TOKEN] = token
+
+        Constants.CLIENT_VERSION += WATCHER_AGENT
+        nodes = [urlsplit(node.http.url) for node in self._nacos.nodes]
+        config = ClientConfig(
+            server_addresses=",".join(f"{node.hostname}:{node.port or 80}" for node in nodes),
+            namespace_id=self._nacos.namespace,
+            app_name="nacosctl",
+            log_dir=self._folder.name,
+            log_level=logging.CRITICAL,
+        )
+        config.set_cache_dir(self._folder.name).set_update_cache_when_empty(True)
+        client = NacosNamingService(config)
+        client.grpc_client_proxy.nacos_server_connector.inject_security_info = add_token
+        await client.grpc_client_proxy.start()
+        return client

@@ -1,0 +1,103 @@
+"""Nacos 1.4 and 2.x."""
+
+import json
+import re
+from collections.abc import Collection
+from typing import Any
+
+from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
+from nacosctl.nacos.model import Instance, Listing, Service, Subscriber
+from nacosctl.nacos.transport import Reply
+
+# Some versions say so with status 400 or 500, hence the text.
+_ABSENT = re.compile(r"is not found|instance not found|no ips found|no matched ip|service not found")
+
+
+class V1(Driver):
+    def instances(self, service: Service, known: Collection[tuple[str, int]]) -> Listing:
+        reply = self.http.call("GET", "/v1/ns/catalog/service", self.key(service))
+        clusters = [] if _absent(reply) else reply.json()["clusters"]
+        return Listing(
+            [instance for cluster in clusters for instance in self._cluster(service, cluster["name"])]
+        )
+
+    def _cluster(self, service: Service, cluster: str) -> list[Instance]:
+        reply = self.http.call(
+            "GET", "/v1/ns/catalog/instances", {**self.key(service), "clusterName": cluster, **PAGE}
+        )
+        if _absent(reply):
+            return []
+        page = reply.json()
+        return [instance_from(row) for row in whole(page["list"], page["count"], "instances")]
+
+    def notices(self, service: Service) -> list[Instance]:
+        return [instance_from(row) for row in self._client_view(service)["hosts"]]
+
+    def _client_view(self, service: Service) -> Any:
+        return self.http.call(
+            "GET", "/v1/ns/instance/list", {**self.key(service), "healthyOnly": "false"}
+        ).json()
+
+    def update(self, service: Service, before: Instance, after: Instance) -> None:
+        # PUT would register an absent instance.
+        reply = self.http.call("PATCH", "/v1/ns/instance", self.switch_params(service, after))
+        if not _absent(reply):
+            reply.expect("ok")
+
+    def register(self, service: Service, instance: Instance) -> None:
+        params = {**self.instance_key(service, instance), "metadata": json.dumps(instance.metadata)}
+        self.http.call("POST", "/v1/ns/instance", params).expect("ok")
+
+    def subscribers(self, service: Service) -> list[Subscriber]:
+        return [
+            Subscriber(row["ip"], row.get("app") or "", row.get("agent") or "")
+            for row in self._subscriber_rows(service)
+            if row["serviceName"] == f"{service.group}@@{service.name}"  # the server matches substrings
+        ]
+
+    def _subscriber_rows(self, service: Service) -> list[Any]:
+        page = self.http.call("GET", "/v1/ns/service/subscribers", {**self.key(service), **PAGE}).json()
+        return whole(page["subscribers"], page["count"], "subscribers")
+
+    def services(self) -> list[Service]:
+        return [Service(row["groupName"], row["name"]) for row in self._service_rows()]
+
+    def _service_rows(self, name: str = "", group: str = "") -> list[Any]:
+        params = {"namespaceId": self.namespace, "serviceNameParam": name, "groupNameParam": group}
+        page = self.http.call(
+            "GET", "/v1/ns/catalog/services", {**params, "withInstances": "false", **PAGE}
+        ).json()
+        return whole(page["serviceList"], page["count"], "services")
+
+    def namespaces(self) -> dict[str, str]:
+        rows = self.http.call("GET", "/v1/console/namespaces").json()["data"]
+        return {row["namespace"] or "public": row["namespaceShowName"] for row in rows}
+
+    def read_config(self, group: str, data_id: str) -> str | None:
+        # Without show=all the answer comes from a dump that lags writes.
+        reply = self.http.call("GET", "/v1/cs/configs", {**self._config_key(group, data_id), "show": "all"})
+        return None if (reply.status, reply.text) == (200, "") else str(reply.json()["content"])
+
+    def write_config(self, group: str, data_id: str, content: str) -> None:
+        form = {**self._config_key(group, data_id), "content": content, "type": "json"}
+        self.http.call("POST", "/v1/cs/configs", form=form).expect("true")
+
+    def delete_config(self, group: str, data_id: str) -> None:
+        self.http.call("DELETE", "/v1/cs/configs", self._config_key(group, data_id)).expect("true")
+
+    def list_configs(self, group: str, prefix: str) -> dict[str, str | None]:
+        params = {**self._config_key(group, self._starting_with(prefix)), "search": "blur", **PAGE}
+        page = self.http.call("GET", "/v1/cs/configs", params).json()
+        return matching_configs(page["pageItems"], group, prefix)
+
+    def _starting_with(self, prefix: str) -> str:
+        return f"{prefix}*"
+
+    def _config_key(self, group: str, data_id: str) -> dict[str, str | int]:
+        # For config, "public" would be a namespace of its own.
+        tenant = {} if self.namespace == "public" else {"tenant": self.namespace}
+        return {**tenant, "group": group, "dataId": data_id}
+
+
+def _absent(reply: Reply) -> bool:
+    return reply.status in (400, 404, 500) and bool(_ABSENT.search(reply.text))

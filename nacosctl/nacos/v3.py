@@ -1,0 +1,110 @@
+"""Nacos 3.x, through its admin API."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
+from nacosctl.nacos.model import Instance, Listing, Service, Subscriber
+from nacosctl.nacos.transport import Params, Reply
+
+_NO_RESOURCE, _NO_SERVICE = 20004, 21008
+
+
+class V3(Driver):
+    def instances(self, service: Service, known: Collection[tuple[str, int]]) -> Listing:
+        detail = self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)
+        # Before 3.2 a blank cluster means DEFAULT, not all.
+        lists = (
+            self._data("GET", "/v3/admin/ns/instance/list", {**self.key(service), "clusterName": name}, True)
+            for name in (detail["clusterMap"] if detail else ())
+        )
+        return Listing([instance_from(row) for rows in lists for row in rows or ()])
+
+    def notices(self, service: Service) -> list[Instance]:
+        return [
+            instance_from(row) for row in self._data("GET", "/v3/client/ns/instance/list", self.key(service))
+        ]
+
+    def update(self, service: Service, before: Instance, after: Instance) -> None:
+        self._data(
+            "PUT", "/v3/admin/ns/instance/partial", self.switch_params(service, after), may_be_absent=True
+        )
+
+    def register(self, service: Service, instance: Instance) -> None:
+        params = {**self.instance_key(service, instance), "metadata": json.dumps(instance.metadata)}
+        self._data("POST", "/v3/admin/ns/instance", params)
+
+    def subscribers(self, service: Service) -> list[Subscriber]:
+        # One row per connection, but only those of the node asked.
+        own = [
+            Subscriber(
+                _host(row["address"]), row.get("appName") or "", row.get("agent") or "", row["clientId"]
+            )
+            for row in self._data("GET", "/v3/admin/ns/client/service/subscriber/list", self.key(service))
+        ]
+        # Every node's, merged by address and name.
+        page = self._data("GET", "/v3/admin/ns/service/subscribers", {**self.key(service), **PAGE})
+        merged = [
+            Subscriber(row["ip"], row.get("appName") or "", row.get("agent") or "")
+            for row in whole(page["pageItems"], page["totalCount"], "subscribers")
+        ]
+        covered = {(row.ip, row.app, row.agent) for row in own}
+        return own + [row for row in merged if (row.ip, row.app, row.agent) not in covered]
+
+    def services(self) -> list[Service]:
+        page = self._data("GET", "/v3/admin/ns/service/list", {"namespaceId": self.namespace, **PAGE})
+        rows = whole(page["pageItems"], page["totalCount"], "services")
+        return [Service(row["groupName"], row["name"]) for row in rows]
+
+    def namespaces(self) -> dict[str, str]:
+        rows = self._data("GET", "/v3/admin/core/namespace/list", {})
+        return {row["namespace"]: row["namespaceShowName"] for row in rows}
+
+    def read_config(self, group: str, data_id: str) -> str | None:
+        config = self._data(
+            "GET", "/v3/admin/cs/config", self._config_key(group, data_id), may_be_absent=True
+        )
+        return str(config["content"]) if config else None
+
+    def write_config(self, group: str, data_id: str, content: str) -> None:
+        form = {**self._config_key(group, data_id), "content": content, "type": "json"}
+        reply = self.http.call("POST", "/v3/admin/cs/config", form=form)
+        if _unwrap(reply) is not True:
+            raise reply.failure()
+
+    def delete_config(self, group: str, data_id: str) -> None:
+        self._data("DELETE", "/v3/admin/cs/config", self._config_key(group, data_id))
+
+    def list_configs(self, group: str, prefix: str) -> dict[str, str | None]:
+        params = {**self._config_key(group, f"{prefix}*"), "search": "blur", **PAGE}
+        return matching_configs(
+            self._data("GET", "/v3/admin/cs/config/list", params)["pageItems"], group, prefix
+        )
+
+    def _config_key(self, group: str, data_id: str) -> dict[str, str | int]:
+        return {"namespaceId": self.namespace, "groupName": group, "dataId": data_id}
+
+    def _data(self, method: str, path: str, params: Params, may_be_absent: bool = False) -> Any:
+        reply = self.http.call(method, path, params)
+        return None if may_be_absent and _absent(reply) else _unwrap(reply)
+
+
+def _unwrap(reply: Reply) -> Any:
+    envelope = reply.json()
+    if envelope["code"] != 0:
+        raise reply.failure()
+    return envelope["data"]
+
+
+def _absent(reply: Reply) -> bool:
+    if reply.status not in (400, 404) or reply.is_page:
+        return False
+    return (
+        any(f'"code":{code}' in reply.text for code in (_NO_RESOURCE, _NO_SERVICE))
+        or "is not found" in reply.text
+    )
+
+
+def _host(address: str) -> str:
+    return address.removesuffix(":0")
