@@ -37,3 +37,7 @@ class ProviderReport:
     calling: Names = field(default_factory=Names)
     idle: bool = False
     intent_error: str = ""
+    starts_offline: bool = False
+    never_online: bool = False
+    calls: int = 0
+    errors: int = 0

@@ -1,0 +1,1 @@
+"""Who calls a service, what they report, and the wait for them."""

@@ -1,0 +1,144 @@
+"""Reading what Nacos knows of a service's consumers and companions, and posting the mark."""
+
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from nacosctl.errors import Denied
+from nacosctl.nacos.client import Nacos
+from nacosctl.nacos.model import SNAPSHOT_LAG, WATCHER_AGENT, Instance, Service, Subscriber, instance_id
+from nacosctl.nacos.parallel import each
+from nacosctl.protocol import carrier, codec, names
+from nacosctl.protocol.reports import GOODBYE_KEY, MARK_KEY, ConsumerReport, ProviderReport
+
+R = TypeVar("R", ConsumerReport, ProviderReport)
+
+HIGHEST_MARK = 2**52  # the next mark is above every reported one, and must stay a safe JSON number
+
+
+@dataclass
+class Evidence:
+    """Reports are by process id."""
+
+    consumers: dict[str, ConsumerReport] = field(default_factory=dict)
+    providers: dict[str, ProviderReport] = field(default_factory=dict)
+    subscribers: list[Subscriber] = field(default_factory=list)
+    companion_connections: set[str] = field(default_factory=set)
+    goodbyes: set[str] = field(default_factory=set)
+    notes: set[str] = field(default_factory=set)
+
+    @property
+    def marks(self) -> list[int]:
+        return [r.mark for r in self.consumers.values()] + [r.mark for r in self.providers.values()]
+
+
+def by_instance(providers: dict[str, ProviderReport]) -> dict[str, dict[str, ProviderReport]]:
+    """A pre-fork server has several processes behind one address."""
+    grouped: dict[str, dict[str, ProviderReport]] = defaultdict(dict)
+    for process, report in providers.items():
+        grouped[instance_id(report.ip, report.port, report.cluster)][process] = report
+    return dict(grouped)
+
+
+def read_reports(nacos: Nacos, service: Service) -> Evidence:
+    evidence = Evidence()
+    each(lambda read: read(), _report_reads(nacos, service, evidence))
+    return evidence
+
+
+def read_evidence(nacos: Nacos, service: Service) -> Evidence:
+    evidence = Evidence()
+    signals = _signals(service)
+
+    def subscribers() -> None:
+        evidence.subscribers = _subscribers(nacos, service)
+
+    def companions() -> None:
+        evidence.companion_connections = {
+            row.connection for row in _subscribers(nacos, signals) if row.connection
+        }
+
+    def goodbyes() -> None:
+        rows = nacos.ask(lambda driver: driver.notices(signals))
+        evidence.goodbyes = {row.metadata[GOODBYE_KEY] for row in rows if GOODBYE_KEY in row.metadata}
+
+    each(lambda read: read(), [subscribers, *_report_reads(nacos, service, evidence)])
+    if evidence.marks:
+        with contextlib.suppress(Denied):  # then every subscriber counts as silent
+            each(lambda read: read(), [companions, goodbyes])
+    return evidence
+
+
+def post_mark(nacos: Nacos, service: Service, mark: int) -> None:
+    # An address of its own for each mark, because r-nacos keeps an address's first metadata.
+    ip, port = names.report_address(f"{mark % 2**40:010x}00")
+    nacos.ask(
+        lambda driver: driver.register(_signals(service), Instance(ip, port, metadata={MARK_KEY: str(mark)}))
+    )
+
+
+def _signals(service: Service) -> Service:
+    return Service(names.GROUP, names.signals(service.group, service.name))
+
+
+def _subscribers(nacos: Nacos, service: Service) -> list[Subscriber]:
+    per_node = nacos.ask_all(lambda driver: driver.subscribers(service))
+    return list(
+        dict.fromkeys(
+            row for rows in per_node.values() for row in rows if not row.agent.endswith(WATCHER_AGENT)
+        )
+    )
+
+
+def _report_reads(nacos: Nacos, service: Service, evidence: Evidence) -> list[Callable[[], Any]]:
+    def read(into: dict[str, R], kind: type[R], name: str) -> None:
+        try:
+            into.update(_read(nacos, kind, name, evidence.notes))
+        except Denied as error:
+            evidence.notes.add(f"Companions cannot be heard: {error.message}")
+
+    if not nacos.has_grpc:
+        return []
+    return [
+        lambda: read(evidence.consumers, ConsumerReport, names.consumers(service.group, service.name)),
+        lambda: read(evidence.providers, ProviderReport, names.providers(service.group, service.name)),
+    ]
+
+
+def _read(nacos: Nacos, kind: type[R], name: str, notes: set[str]) -> dict[str, R]:
+    patience = time.monotonic() + 2 * SNAPSHOT_LAG
+    # Each part has its own snapshot, so a report that is being rewritten is torn for a moment.
+    while None in (texts := _texts(nacos, name, notes)).values() and time.monotonic() < patience:
+        time.sleep(0.05)
+    reports = {}
+    for process, text in texts.items():
+        try:
+            reports[process] = codec.loads(kind, text or "")
+            if not 0 <= reports[process].mark <= HIGHEST_MARK:
+                raise ValueError("its mark is out of range")
+        except ValueError as error:
+            reports.pop(process, None)
+            notes.add(f"Ignored the report of process {process}: {error if text else 'a part is missing'}.")
+    return reports
+
+
+def _texts(nacos: Nacos, name: str, notes: set[str]) -> dict[str, str | None]:
+    def parts(number: int) -> list[carrier.Part]:
+        found = []
+        for row in nacos.ask(lambda driver: driver.notices(Service(names.GROUP, names.part(name, number)))):
+            try:
+                found.append(carrier.read(row.cluster, row.metadata))
+            except ValueError:
+                notes.add(f"Ignored an entry of {name} that is not a version 1 report.")
+        return [part for part in found if part and part.number == number]
+
+    # After a reconnect, the old connection's report can linger beside the new one.
+    firsts = sorted(parts(1), key=lambda part: part.sequence)
+    later: dict[str, list[carrier.Part]] = defaultdict(list)
+    for found in each(parts, range(2, max((part.of for part in firsts), default=1) + 1)):
+        for part in found:
+            later[part.process].append(part)
+    return {first.process: carrier.join(first, later[first.process]) for first in firsts}

@@ -1,0 +1,52 @@
+"""Asking one service's consumers and providers about one switch."""
+
+import time
+
+from nacosctl.confirm.audience import Audience
+from nacosctl.confirm.evidence import post_mark, read_evidence
+from nacosctl.confirm.verdict import Judge, Policy, Switch, Verdict
+from nacosctl.nacos.client import Nacos
+from nacosctl.nacos.model import Instance, Service
+from nacosctl.protocol.reports import ProviderReport
+
+MARK_LIFE = 10  # Nacos drops the mark after 30 s, and a process that starts later must see it too
+
+
+class Hearing:
+    def __init__(self, nacos: Nacos, service: Service, policy: Policy) -> None:
+        self.verdict = Verdict()
+        self.notes: set[str] = set()
+        self._nacos, self._service, self._policy = nacos, service, policy
+        self._audience = Audience(nacos.has_grpc)
+        self._judge: Judge | None = None
+        self._posted = (0, 0.0)
+
+    def announce(self, mark: int) -> None:
+        posted, when = self._posted
+        if mark != posted or time.monotonic() - when > MARK_LIFE:
+            post_mark(self._nacos, self._service, mark)
+            self._posted = (mark, time.monotonic())
+
+    def open(self, switch: Switch) -> None:
+        self._judge = Judge(switch, self._policy, self._audience)
+
+    def hear(self, served: list[Instance]) -> Verdict:
+        assert self._judge
+        # Taken first: a lag that ends while the evidence is on its way has not been seen to end.
+        now = time.monotonic()
+        evidence = read_evidence(self._nacos, self._service)
+        self.notes |= evidence.notes
+        if any(mark < self._judge.switch.mark for mark in evidence.marks):
+            self.announce(self._judge.switch.mark)
+        self.verdict = self._judge.verdict(served, evidence, now)
+        return self.verdict
+
+    def providers(self) -> dict[str, dict[str, ProviderReport]]:
+        return self._audience.providers()
+
+    def pause(self) -> float:
+        """Quick while reports are due; a goodbye shows for half a second only."""
+        assert self._judge
+        if not self.verdict.only_time_is_left:
+            return 0.04 if time.monotonic() - self._judge.switch.served_at < 3 else 0.2
+        return min([1.0, *(row.remaining for row in self.verdict.consumers if row.remaining)])
