@@ -1,0 +1,58 @@
+"""Dubbo registers a process as its application and once for each interface. Any one left online goes on serving."""
+
+from dataclasses import replace
+
+from nacosctl.errors import BadUsage
+from nacosctl.nacos.client import Nacos
+from nacosctl.nacos.model import Service
+from nacosctl.nacos.parallel import each
+from nacosctl.rollout import missing
+from nacosctl.rollout.reader import DEFAULT_VERSION_KEY, Scope
+from nacosctl.rollout.survey import Survey
+
+INTERFACE = "providers:"
+
+
+def is_dubbo(survey: Survey) -> bool:
+    return survey.service.name.startswith(INTERFACE) or any(
+        "dubbo.endpoints" in i.metadata for i in survey.instances
+    )
+
+
+def companions(nacos: Nacos, scope: Scope, survey: Survey, by_version: bool) -> list[Scope]:
+    """Every service that the application behind `scope` registers."""
+    application = _application(survey)
+    addresses = sorted({(i.ip, i.port) for i in survey.instances} | set(scope.addresses))
+    services = [service for service in missing.user_services(nacos) if service.group == scope.service.group]
+
+    def provides(service: Service) -> bool:
+        listing = nacos.ask(lambda driver: driver.instances(service, addresses))
+        return any(instance.metadata.get("application") == application for instance in listing.instances)
+
+    candidates = [service for service in services if service.name.startswith(INTERFACE)]
+    interfaces = [
+        service for service, ours in zip(candidates, each(provides, candidates), strict=True) if ours
+    ]
+    key = survey.journal.version_key
+    if interfaces and by_version and key == DEFAULT_VERSION_KEY:
+        raise BadUsage(
+            f"{application} is a Dubbo application: there 'version' is an interface's version, not the release.",
+            "Label the release, for example with DUBBO_LABELS=deploy=v2, and pass --version-key deploy.",
+        )
+    own = [service for service in services if service.name == application]
+    shared = replace(scope, addresses=addresses, version_key=None if key == DEFAULT_VERSION_KEY else key)
+    scopes = [replace(shared, service=service) for service in own]
+    return scopes + [replace(shared, service=service, application=application) for service in interfaces] or [
+        scope
+    ]
+
+
+def _application(survey: Survey) -> str:
+    if not survey.service.name.startswith(INTERFACE):
+        return survey.service.name
+    names = sorted({instance.metadata.get("application", "") for instance in survey.instances} - {""})
+    if len(names) > 1:
+        raise BadUsage(
+            f"{survey.service} is provided by {', '.join(names)}.", "Name one application with --service."
+        )
+    return names[0] if names else ""

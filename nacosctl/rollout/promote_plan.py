@@ -1,0 +1,225 @@
+"""The plans of `promote`: which version, whether it is ready, and each step in two halves. Pure."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+from nacosctl import words
+from nacosctl.errors import Refused
+from nacosctl.rollout import missing, releases, shares
+from nacosctl.rollout.plan import Plan
+from nacosctl.rollout.releases import Terms
+from nacosctl.rollout.survey import Member, Survey
+
+BOTH = 0  # the step at which both versions serve with their own weights
+ALL = 100
+
+
+@dataclass(frozen=True)
+class Goal:
+    version: str
+    terms: Terms
+    by_weight: bool = False
+
+
+def newcomer(survey: Survey, pipeline: str) -> str:
+    """The version that a bare `promote` means."""
+    journal, release = survey.journal, survey.journal.release
+    under_way = journal.releasing(release.version) if release else None
+    found = [
+        version
+        for version in survey.by_version
+        if version and not journal.is_proven(version) and journal.state(version) != "rejected"
+        if not (under_way and version in under_way.replaces)
+        if survey.stored or version not in survey.enabled_versions()
+    ]
+    if under_way and under_way.phase == "open" and under_way.version not in found:
+        found.append(under_way.version)
+    if survey.hidden:
+        raise _ask_for_version(survey, "The newcomer may be among the instances that r-nacos hides.")
+    if len(found) > 1:
+        raise _ask_for_version(survey, f"{survey.service} has several new versions: {words.labels(found)}.")
+    if found:
+        return found[0]
+    if not under_way:
+        rejected = f" {release.version} was rolled back." if release and release.undone else ""
+        raise _ask_for_version(survey, f"{survey.service} has no new version.{rejected}")
+    if pipeline and pipeline != under_way.pipeline:
+        raise _ask_for_version(
+            survey, f"There is no new version, and another pipeline promoted {under_way.version}."
+        )
+    if redeployed := [
+        name for name in survey.by_version if name in journal.versions and journal.versions[name].redeployed
+    ]:
+        raise _ask_for_version(
+            survey, f"The instances of {words.labels(redeployed)} have changed during standby."
+        )
+    return under_way.version
+
+
+def _ask_for_version(survey: Survey, why: str) -> Refused:
+    hint = f"Say which with --version. Versions: {missing.version_summary(survey)}. {missing.hidden_note(survey)}"
+    return Refused(why, hint.strip())
+
+
+def reached(survey: Survey, version: str) -> int:
+    """The share that an earlier run has given the version."""
+    release = survey.journal.releasing(version)
+    if release and survey.journal.is_on(version):
+        return release.share if release.phase == "open" else ALL
+    return ALL if survey.enabled_versions() == [version] and survey.journal.is_on(version) else BOTH
+
+
+def needed(survey: Survey, version: str, min_instances: int | None) -> int:
+    """As many as it replaces."""
+    if min_instances is not None:
+        return min_instances
+    release = survey.journal.releasing(version)
+    if release and release.phase == "open":
+        return max(sum(len(survey.ready(name)) for name in release.replaces), 1)
+    others = [name for name in survey.enabled_versions() if name != version and survey.journal.is_on(name)]
+    return max(len(survey.serving(*others)), 1)
+
+
+def unready(survey: Survey, version: str, count: int) -> str:
+    """Why fewer than `count` instances of the version are ready; empty if they are."""
+    members, ready = survey.of(version), survey.ready(version)
+    if len(ready) >= count:
+        return ""
+    faults = {
+        "unhealthy": [m for m in members if not m.instance.healthy],
+        "weight 0": [m for m in members if m.instance.healthy and m.instance.weight <= 0],
+        "taken out": [m for m in members if m.instance.usable and survey.known(m).taken_out],
+    }
+    named = [
+        f"; {fault}: {words.listed((m.instance.address for m in ms), 3)}"
+        for fault, ms in faults.items()
+        if ms
+    ]
+    return f"{version} has {len(ready)} of {words.count(count, 'instance')} ready{''.join(named)}"
+
+
+def bring_online(survey: Survey, goal: Goal, step: int) -> Plan:
+    """The first half of a step: nothing goes offline."""
+    plan = _step(survey, goal, step)
+    plan.targets = {name: target for name, target in plan.targets.items() if target.after.enabled}
+    return plan
+
+
+def take_offline(survey: Survey, goal: Goal, step: int) -> Plan:
+    """The second half, once consumers have the first."""
+    plan = _step(survey, goal, step)
+    if step == ALL:
+        for name in survey.enabled_versions():
+            if name != goal.version and plan.journal.is_on(name):
+                releases.put_on_standby(plan, name, goal.terms)
+        release = plan.journal.releasing(goal.version)
+        if release and release.phase == "open":
+            for name in release.replaces:
+                releases.put_on_standby(plan, name, goal.terms)
+            plan.journal.set_phase("closing")
+        releases.make_sole(plan, goal.version)
+        plan.own_versions.update(release.replaces if release else ())
+    return plan
+
+
+def _step(survey: Survey, goal: Goal, step: int) -> Plan:
+    new = survey.ready(goal.version)
+    if not new:
+        if not survey.of(goal.version):
+            raise missing.no_version(survey, goal.version)
+        raise Refused(unready(survey, goal.version, 1) + ".")
+    plan = Plan(survey)
+    _open_release(plan, goal, step)
+    if step == ALL:
+        _serve(plan, new)
+        # A newcomer that has never served is left alone: there is nothing to wait for.
+        others = [name for name in survey.by_version if name != goal.version]
+        release = plan.journal.releasing(goal.version)
+        replaced = {*survey.enabled_versions(), *(release.replaces if release else ())}
+        plan.take_offline(survey.of(*(name for name in others if name in replaced)))
+        plan.return_lent_weights()
+    else:
+        _split(plan, goal, step, new)
+    if left := [
+        m.instance.address
+        for m in survey.of(goal.version)
+        if m.id not in plan.targets and not m.instance.enabled
+    ]:
+        plan.notes.append(f"Left offline, as taken out, unhealthy or of weight 0: {words.listed(left)}.")
+    if survey.of("") and "" in survey.enabled_versions():
+        plan.notes.append(f"Instances with no '{plan.journal.version_key}' label count as an old version.")
+    if survey.hidden:
+        plan.notes.append(missing.hidden_note(survey))
+    return plan
+
+
+def _open_release(plan: Plan, goal: Goal, step: int) -> None:
+    journal, version = plan.journal, goal.version
+    others = releases.live_others(plan, version)
+    last, own = journal.release, journal.releasing(version)
+    if last and last.phase == "open" and version in last.replaces and last.version in others:
+        raise Refused(f"{last.version} is replacing {version}.", "To return to it:", ["rollback"])
+    if own and own.phase == "open":
+        journal.release = replace(own, replaces=sorted({*own.replaces, *others}))
+    elif others or not journal.is_on(version):
+        releases.begin(plan, version, others, goal.terms)
+    release = journal.releasing(version)
+    if release and release.phase == "open":
+        baked = release.baked and release.share == step
+        journal.release = replace(release, share=step, baked=baked, pipeline=goal.terms.pipeline)
+    journal.set_state(version, "live" if step == ALL else "canary", plan.survey.now)
+    plan.own_versions.add(version)
+    plan.owns_release = True
+
+
+def _serve(plan: Plan, members: list[Member]) -> None:
+    for member in members:
+        plan.put(member, "online")
+
+
+def _split(plan: Plan, goal: Goal, step: int, new: list[Member]) -> None:
+    survey, release = plan.survey, plan.journal.releasing(goal.version)
+    old = survey.ready(*release.replaces) if release else []
+    if not old:
+        raise Refused(
+            f"No other version serves {survey.service}, so there is no share to split.",
+            "Leave out the steps.",
+        )
+    if step == BOTH:
+        _serve(plan, new)
+        plan.return_lent_weights()
+    elif goal.by_weight:
+        weights = shares.by_weight(_own_weights(survey, new), _own_weights(survey, old), step)
+        _refuse_overshoot(
+            shares.share(sum(weights[0]), sum(weights[1])), step, goal, "Take a larger first step."
+        )
+        for member, weight in zip(new + old, weights[0] + weights[1], strict=True):
+            plan.put(member, "online", float(weight), lent=True)
+    else:
+        counts = shares.by_instances(len(new), len(old), step)
+        hint = "Not every consumer honours weights, so a step is whole instances. Take a larger first step."
+        _refuse_overshoot(shares.share(*counts), step, goal, hint)
+        for members, count in zip((new, old), counts, strict=True):
+            spread = _spread(members)
+            _serve(plan, spread[:count])
+            plan.take_offline(m for m in spread[count:])
+
+
+def _refuse_overshoot(actual: float, step: int, goal: Goal, hint: str) -> None:
+    if shares.overshoots(actual, step):
+        raise Refused(
+            f"The smallest share that {goal.version} can get is {actual:.0f}%, far more than {step}%.", hint
+        )
+
+
+def _own_weights(survey: Survey, members: list[Member]) -> list[float]:
+    return [survey.known(member).weight or member.instance.weight for member in members]
+
+
+def _spread(members: list[Member]) -> list[Member]:
+    """Those already online first, so that a repeat changes nothing; and cluster by cluster in turn."""
+    clusters: dict[str, list[Member]] = {}
+    for member in members:
+        clusters.setdefault(member.instance.cluster, []).append(member)
+    in_turn = [member for row in itertools.zip_longest(*clusters.values()) for member in row if member]
+    return sorted(in_turn, key=lambda member: not member.instance.enabled)

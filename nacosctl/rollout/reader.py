@@ -1,0 +1,96 @@
+"""Taking a survey of a service from Nacos."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from nacosctl.confirm.evidence import Evidence, by_instance, read_reports
+from nacosctl.errors import BadUsage, Denied, Refused
+from nacosctl.nacos.client import Nacos
+from nacosctl.nacos.model import Instance, Listing, Service, address_of
+from nacosctl.nacos.parallel import each
+from nacosctl.rollout.journal import FORMAT, Journal
+from nacosctl.rollout.observe import observe
+from nacosctl.rollout.record import Record, UnreadableRecord
+from nacosctl.rollout.survey import Survey, in_order, member
+
+DEFAULT_VERSION_KEY = "version"
+MAX_INSTANCES = 5000  # the journal must fit in one config
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which instances a command is about."""
+
+    service: Service
+    version_key: str | None = None  # None: the record's, else the default
+    addresses: Sequence[tuple[str, int]] = ()  # where to look for instances that the server hides
+    application: str = ""  # of a Dubbo interface that several applications provide
+
+
+@dataclass
+class Reader:
+    nacos: Nacos
+    scope: Scope
+    record: Record
+    lenient: bool = False  # carry on without a record that cannot be read
+    _notes: list[str] = field(default_factory=list)
+
+    def survey(self, evidence: Evidence | None = None) -> Survey:
+        service = self.scope.service
+        stored: Journal | None = None
+
+        def read_journal() -> None:
+            nonlocal stored
+            stored = self._journal()
+
+        def read_companions() -> None:
+            nonlocal evidence
+            evidence = evidence or read_reports(self.nacos, service)
+
+        each(lambda read: read(), [read_journal, read_companions])
+        assert evidence
+        journal = self._with_key(stored)
+        reports = by_instance(evidence.providers)
+        listing = self.listing({*map(address_of, [*journal.instances, *reports]), *self.scope.addresses})
+        members = in_order(member(i, journal.version_key, reports.get(i.id, {})) for i in listing.instances)
+        notes = [*self._notes, *sorted(evidence.notes)]
+        now = int(self.nacos.now())
+        return observe(Survey(service, members, journal, stored, now, listing.hidden, evidence.marks, notes))
+
+    def listing(self, known: Collection[tuple[str, int]] = ()) -> Listing:
+        """Every node's instances together; where nodes differ, as the node in use has them."""
+        listings = self.listings(known)
+        merged: dict[str, Instance] = {}
+        for url in sorted(listings, key=lambda url: url == self.nacos.url):
+            merged |= {instance.id: instance for instance in listings[url].instances}
+        if len(merged) > MAX_INSTANCES:
+            raise Refused(
+                f"{self.scope.service} has {len(merged)} instances; nacosctl handles {MAX_INSTANCES}."
+            )
+        application = self.scope.application
+        ours = [i for i in merged.values() if i.metadata.get("application", application) == application]
+        return Listing(
+            ours if application else list(merged.values()), max(one.hidden for one in listings.values())
+        )
+
+    def listings(self, known: Collection[tuple[str, int]]) -> dict[str, Listing]:
+        return self.nacos.ask_all(lambda driver: driver.instances(self.scope.service, known))
+
+    def _journal(self) -> Journal | None:
+        try:
+            return self.record.read()
+        except (UnreadableRecord, Denied) as error:
+            if not self.lenient:
+                raise
+            self._notes = [f"Shown without the record. {error.message}"]
+            return None
+
+    def _with_key(self, stored: Journal | None) -> Journal:
+        service, asked = self.scope.service, self.scope.version_key
+        if stored and asked and asked != stored.version_key:
+            raise BadUsage(
+                f"The record of {service} tells versions apart by '{stored.version_key}', not by '{asked}'.",
+                "Leave out --version-key, or start a new record:",
+                ["forget"],
+            )
+        return stored or Journal(FORMAT, service.group, service.name, asked or DEFAULT_VERSION_KEY)

@@ -1,0 +1,163 @@
+"""One command's work on all its services: one deadline, one wait, and one account of how it ended."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from nacosctl import words
+from nacosctl.confirm.audience import Audience, Consumer
+from nacosctl.confirm.evidence import read_evidence
+from nacosctl.confirm.verdict import Verdict, witnesses
+from nacosctl.confirm.wait import Look, wait
+from nacosctl.errors import Cancelled, Failure, NacosFailure, PartlyChanged, Refused, TimedOut
+from nacosctl.nacos.client import Nacos
+from nacosctl.nacos.model import Instance
+from nacosctl.nacos.parallel import each
+from nacosctl.rollout import dubbo, missing
+from nacosctl.rollout.journal import Journal
+from nacosctl.rollout.plan import Planner
+from nacosctl.rollout.progress import Progress
+from nacosctl.rollout.reader import Scope
+from nacosctl.rollout.run import Options, Run, check_expected
+from nacosctl.rollout.survey import Survey
+
+
+class Rollout:
+    def __init__(self, nacos: Nacos, scopes: Sequence[Scope], options: Options, progress: Progress) -> None:
+        self.nacos, self.options, self.progress = nacos, options, progress
+        self.started = time.monotonic()
+        self.deadline = self.started + options.timeout
+        self.headline = ""
+        self.notes: list[str] = []
+        # Services that switch together: one, or all that a Dubbo application registers.
+        self.units = [[Run(nacos, scope, options, progress)] for scope in scopes]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for unit in self.units for run in unit]
+
+    def survey(self, by_version: bool = True, must_exist: bool = True) -> dict[Run, Survey]:
+        surveys = dict(zip(self.runs, each(Run.survey, self.runs), strict=True))
+        for unit in list(self.units):
+            first = unit[0]
+            if must_exist:
+                missing.require_service(self.nacos, surveys[first])
+            if len(unit) == 1 and unit in self.units and dubbo.is_dubbo(surveys[first]):
+                scopes = dubbo.companions(self.nacos, first.reader.scope, surveys[first], by_version)
+                services = {scope.service for scope in scopes}
+                unit[:] = [Run(self.nacos, scope, self.options, self.progress) for scope in scopes]
+                self.units = [
+                    other for other in self.units if other is unit or other[0].service not in services
+                ]
+                surveys |= zip(unit, each(Run.survey, unit), strict=True)
+        return {run: surveys[run] for run in self.runs}
+
+    def rehearse(self, surveys: dict[Run, Survey], planners: Callable[[Run], Sequence[Planner]]) -> None:
+        """Every service is checked before any is changed."""
+        for run, survey in surveys.items():
+            check_expected(survey, self.options.expect_live, planners(run)[0])
+            run.rehearse(survey, planners(run))
+            if self.options.policy.require_confirmed:
+                switched = [target.after for plan in run.rehearsed for target in plan.targets.values()]
+                if silent := [c for c in self.consumers(run, survey, switched) if c.silence]:
+                    raise Refused(
+                        "--require-confirmed is set, and these cannot confirm: "
+                        + words.listed(f"{consumer} ({consumer.silence})" for consumer in silent)
+                        + ".",
+                        "Add the companion to them, or leave out --require-confirmed.",
+                    )
+
+    def consumers(self, run: Run, survey: Survey, switched: list[Instance]) -> list[Consumer]:
+        audience = Audience(self.nacos.has_grpc)
+        audience.update(read_evidence(self.nacos, run.service))
+        return audience.consumers(witnesses(switched, survey.instances), self.options.policy.timed_wait)
+
+    def hear_from_reporters(self, runs: Sequence[Run], watch: Callable[[], None] = lambda: None) -> None:
+        """Those that cannot report get one timed wait, at the end."""
+        if not self.options.policy.no_wait:
+            self._wait(runs, lambda verdict: verdict.heard, watch)
+
+    def confirm(
+        self, runs: Sequence[Run], watch: Callable[[], None] = lambda: None, result: str = "done"
+    ) -> None:
+        """Return when the guarantee holds."""
+        while True:
+            if not self.options.policy.no_wait:
+                self._wait(runs, lambda verdict: not verdict.missing, watch)
+            if self.finish(runs, result):
+                return
+            if time.monotonic() > self.deadline:
+                raise TimedOut(
+                    "Instances keep changing, so the switch cannot be confirmed.", "See:", ["status"]
+                )
+
+    def finish(self, runs: Sequence[Run], result: str = "done") -> bool:
+        def settle(run: Run) -> Callable[[Journal], None] | None:
+            return _settle_release if run.plan and run.plan.owns_release else None
+
+        return all(each(lambda run: run.finish(result, settle(run)), runs))
+
+    def hear(self, runs: Sequence[Run], text: str, left: float | None = None) -> list[Verdict]:
+        verdicts = each(Run.hear, runs)
+        self.progress.waiting(text, {run.service: v for run, v in zip(runs, verdicts, strict=True)}, left)
+        return verdicts
+
+    def _wait(
+        self, runs: Sequence[Run], enough: Callable[[Verdict], bool], watch: Callable[[], None]
+    ) -> None:
+        def look() -> Look[list[Verdict]]:
+            verdicts = self.hear(runs, "Waiting for consumers")
+            watch()
+            return Look(verdicts, all(map(enough, verdicts)), min(run.hearing.pause() for run in runs))
+
+        last = wait(look, self.deadline)
+        if not last.done:
+            raise not_confirmed(last.state, self.options.timeout)
+
+    @contextlib.contextmanager
+    def accounted(self) -> Iterator[None]:
+        """Makes a failure say what has changed, and puts it in the history."""
+        try:
+            yield
+        except Failure as failure:
+            final = self._with_changes(failure)
+            if isinstance(failure, NacosFailure):
+                self.nacos.hurry()
+            for run in self.runs:
+                with contextlib.suppress(Failure):
+                    run.close(final.code.replace("_", " "))
+            raise final from None
+
+    def _with_changes(self, failure: Failure) -> Failure:
+        sent = [target for run in self.runs for target in run.writer.sent.values() if target.changes]
+        if not sent:
+            if isinstance(failure, NacosFailure | Refused | Cancelled):
+                failure.message += " Nothing was changed."
+            return failure
+        if isinstance(failure, NacosFailure | Refused):
+            failure = PartlyChanged(failure.message, failure.hint, failure.run)
+        if isinstance(failure, PartlyChanged | Cancelled):
+            online = [target.after.address for target in sent if target.after.enabled]
+            offline = [target.after.address for target in sent if not target.after.enabled]
+            failure.message += (
+                f"\nSent to Nacos so far: online {words.listed(online)}; offline {words.listed(offline)}."
+                " Do not stop any version yet."
+            )
+            if not failure.run:
+                failure.hint = f"{failure.hint} To finish, run the same command again.".strip()
+                failure.run = self.options.again
+        return failure
+
+
+def not_confirmed(verdicts: Sequence[Verdict], timeout: float) -> TimedOut:
+    return TimedOut(
+        f"Not confirmed within {words.duration(timeout)}. Do not stop the old instances yet. Still missing: "
+        + words.listed(name for verdict in verdicts for name in verdict.missing)
+        + ".",
+        "Nothing was undone. Run the same command again to go on waiting.",
+    )
+
+
+def _settle_release(journal: Journal) -> None:
+    if journal.release and journal.release.phase in ("closing", "rolling-back"):
+        journal.set_phase("done" if journal.release.phase == "closing" else "rolled-back")

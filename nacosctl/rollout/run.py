@@ -1,0 +1,270 @@
+"""One command's work on one service: applying plans under the lease, and seeing that they still hold."""
+
+import contextlib
+import secrets
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from nacosctl import words
+from nacosctl.confirm.hearing import Hearing
+from nacosctl.confirm.verdict import Policy, Switch, Verdict
+from nacosctl.errors import Refused, Superseded
+from nacosctl.nacos.client import Nacos
+from nacosctl.nacos.model import SNAPSHOT_LAG, Instance
+from nacosctl.rollout import lease
+from nacosctl.rollout.journal import Entry, Journal
+from nacosctl.rollout.lease import Lease, NoLease
+from nacosctl.rollout.origin import Origin
+from nacosctl.rollout.plan import Plan, Planner, Target, check_floor
+from nacosctl.rollout.progress import Progress
+from nacosctl.rollout.reader import Reader, Scope
+from nacosctl.rollout.record import NoRecord, Record
+from nacosctl.rollout.survey import Survey
+from nacosctl.rollout.writer import Writer
+
+
+@dataclass(frozen=True)
+class Options:
+    command: str  # for the history
+    origin: Origin
+    timeout: float
+    again: tuple[str, ...] = ()  # the arguments that repeat it, unless they may hold a secret
+    policy: Policy = field(default_factory=Policy)
+    reason: str = ""
+    force: bool = False
+    dry_run: bool = False
+    no_record: bool = False
+    expect_live: str | None = None
+
+
+class Run:
+    def __init__(self, nacos: Nacos, scope: Scope, options: Options, progress: Progress) -> None:
+        self.nacos, self.service, self.options = nacos, scope.service, options
+        self.reader = Reader(nacos, scope, (NoRecord if options.no_record else Record)(nacos, scope.service))
+        self.lease = (NoLease if options.no_record else Lease)(nacos, scope.service, str(options.origin))
+        self.hearing = Hearing(nacos, scope.service, options.policy)
+        self.writer = Writer(self.reader, self.lease.keep)
+        self.plan: Plan | None = None  # the last one applied
+        self.rehearsed: list[Plan] = []
+        self.seen: Survey | None = None
+        self._progress = progress
+        self._planner: Planner | None = None
+        self._entry: Entry | None = None
+        self._mark = 0
+        self._served_at: dict[int, float] = {}  # by mark, on the monotonic clock
+        self._served: list[Instance] = []
+        self._surveyed_at = 0.0
+        self._doubted: set[str] = set()
+
+    def survey(self) -> Survey:
+        self.seen = self.reader.survey()
+        self._served = self.seen.instances
+        self._surveyed_at = time.monotonic()
+        return self.seen
+
+    def rehearse(self, survey: Survey, planners: Sequence[Planner]) -> None:
+        """Make each plan on the result of the last, so that whatever would be refused is refused now."""
+        self.rehearsed = []
+        for planner in planners:
+            plan = planner(survey)
+            check_floor(plan, self.options.force)
+            self.rehearsed.append(plan)
+            survey = plan.result()
+
+    def apply(self, planner: Planner) -> None:
+        with self._leased() as survey:
+            if not self.plan:
+                check_expected(survey, self.options.expect_live, planner)
+            self._check_not_superseded(survey)
+            self._carry_out(planner(survey))
+        self._planner = planner
+
+    def hear(self) -> Verdict:
+        """One look at the consumers. If the registry has strayed from the plan, the plan is applied again."""
+        assert self.plan
+        served = self.reader.listing().instances
+        removed = {name for name, target in self.plan.targets.items() if not target.after.enabled}
+        self._doubted |= removed & {instance.id for instance in served if instance.enabled}
+        if (
+            self._doubted
+            or _online(served) != _online(self._served)
+            or time.monotonic() - self._surveyed_at > 2
+        ):
+            survey = self.survey()
+            if self._strays(survey):
+                with self._leased() as survey:
+                    self._carry_out(self._replan(survey))
+        return self.hearing.hear(self._served)
+
+    def finish(self, result: str, amend: Callable[[Journal], None] | None = None) -> bool:
+        """Look once more, under the lease. False if that changed something, so that the wait goes on."""
+        with self._leased() as survey:
+            if self._strays(survey):
+                self._carry_out(self._replan(survey))
+                return False
+            plan = self._replan(survey)
+            if len(self.nacos.nodes) > 1:
+                self.writer.read_back(list(plan.targets.values()), survey.journal.version_key)
+            journal = survey.journal
+            if amend:
+                amend(journal)
+            self._store(journal, result)
+            return True
+
+    def close(self, result: str) -> None:
+        """Put the result in the history, with no last look."""
+        if self._entry:
+            with self.lease.held(patience=1):
+                if journal := self.reader.record.read():
+                    self._store(journal, result)
+
+    def begin_again(self) -> None:
+        """What comes next undoes this run's own plans, so those no longer bind it."""
+        self.plan = None
+        self.options = replace(self.options, expect_live=None)
+
+    @contextlib.contextmanager
+    def _leased(self) -> Iterator[Survey]:
+        def on_wait(holder: str) -> None:
+            self._progress.waiting(f"Waiting for the lease on {self.service}, held by {holder}")
+
+        with self.lease.held(self.options.timeout, on_wait):
+            survey = self.survey()
+            if survey.journal.writing:
+                # A run died in mid-write, and its last changes may not show yet.
+                time.sleep(SNAPSHOT_LAG)
+                survey = self.survey()
+                survey.journal.writing = False
+            yield survey
+
+    def _carry_out(self, plan: Plan) -> None:
+        survey = plan.survey
+        check_floor(plan, self.options.force)
+        # From the clock too, so that marks go on rising after a record is forgotten.
+        mark = max(survey.journal.mark, survey.now * 1000, *survey.marks) + 1
+        journal = plan.recorded(mark, self._doubted)
+        self._store(journal)
+        if journal.mark == mark and survey.marks and not self.options.policy.no_wait:
+            self.hearing.announce(mark)
+        self.writer.carry_out(plan)
+        self._served_at[mark] = time.monotonic()
+        if journal.mark == mark:
+            now = int(self.nacos.now())
+            for name in plan.targets:
+                if journal.instances[name].mark == mark:
+                    journal.instances[name] = replace(journal.instances[name], served=now)
+            journal.writing = False
+            self._store(journal)
+        self.plan, self._mark, self._doubted = plan, journal.mark, set()
+        self.seen = survey.with_instances(plan.instances_after(), journal)
+        self._served = self.seen.instances
+        self.hearing.open(switch_of(self.seen, [t.after for t in plan.targets.values()], self._served_at))
+        for line in describe(plan):
+            self._progress.step(f"{self.service}: {line}")
+
+    def _store(self, journal: Journal, result: str = "started") -> None:
+        origin = self.options.origin
+        self._entry = replace(
+            self._entry or Entry(secrets.token_hex(4), int(self.nacos.now()), self.options.command[:300]),
+            result=result,
+            changed=len(self.writer.sent),
+            user=origin.user,
+            reason=self.options.reason,
+            url=origin.url,
+            commit=origin.commit,
+        )
+        journal.log(self._entry)
+        self.reader.record.write(journal, self.lease.keep)
+
+    def _strays(self, survey: Survey) -> bool:
+        assert self.plan
+        plan = self._replan(survey)
+        switched_again = any(
+            t.known.mark > self._mark for name, t in plan.targets.items() if name in self.plan.targets
+        )
+        return bool(plan.changes or switched_again or self._doubted)
+
+    def _replan(self, survey: Survey) -> Plan:
+        assert self._planner
+        self._check_not_superseded(survey)
+        plan = self._planner(survey)
+        for target in plan.changes:
+            known = survey.known(target.member)
+            # Whoever switched a single instance after us has the last word on it.
+            if (known.mark > self._mark and known.served) or (known.taken_out and target.after.enabled):
+                if not plan.own_versions:
+                    raise _superseded(survey, f"{target.after.address} was switched again")
+                if not target.after.enabled:
+                    raise _superseded(survey, f"{target.after.address} was put online again")
+                del plan.targets[target.member.id]
+        return plan
+
+    def _check_not_superseded(self, survey: Survey) -> None:
+        if not self.plan:
+            return
+        mine, now = self.plan.journal, survey.journal
+        if not survey.stored:
+            raise Superseded(f"The record of {self.service} was deleted while this run was using it.")
+        for version in self.plan.own_versions:
+            if mine.is_on(version) != now.is_on(version) and version in survey.by_version:
+                raise _superseded(survey, f"{words.label(version)} is now {now.state(version)}")
+        if self.plan.owns_release and _course(mine) != _course(now):
+            raise _superseded(survey, "the release has taken another course")
+
+
+def check_expected(survey: Survey, expected: str | None, planner: Planner) -> None:
+    """An outdated pipeline must not undo a newer release. A retry finds its own release, and may go on."""
+    if expected is None:
+        return
+    live = [name for name in survey.enabled_versions() if survey.journal.is_on(name)]
+    release = survey.journal.release
+    is_retry = release and expected in (release.version, *release.replaces) and not planner(survey).changes
+    if expected not in live and not is_retry:
+        raise Refused(f"Expected {expected} to be live in {survey.service}, but found {words.labels(live)}.")
+
+
+def switch_of(survey: Survey, instances: list[Instance], served_at: dict[int, float]) -> Switch:
+    """The switch that left the instances so, dated by this process's clock if it was there, else by the journal."""
+
+    def when(instance: Instance) -> float:
+        known = survey.journal.instances[instance.id]
+        age = max(survey.now - known.served - lease.CLOCK_MARGIN, 0) if known.served else 0
+        return served_at.get(known.mark, time.monotonic() - age)
+
+    # The timed wait protects what went offline; a late arrival does not start it again.
+    dated = [instance for instance in instances if not instance.enabled] or instances
+    mark = max((survey.journal.instances[instance.id].mark for instance in instances), default=0)
+    return Switch(instances, mark, max(map(when, dated), default=0.0))
+
+
+def describe(plan: Plan) -> list[str]:
+    def action(target: Target) -> str:
+        if target.before.enabled == target.after.enabled:
+            return f"weight {target.after.weight:g}"
+        return "online" if target.after.enabled else "offline"
+
+    groups: dict[tuple[str, str], list[str]] = {}
+    for target in (target for wave in plan.waves() for target in wave):
+        groups.setdefault((target.member.version, action(target)), []).append(target.after.address)
+    return [
+        f"{words.label(version)} {what}: {words.listed(where, 4)}"
+        for (version, what), where in groups.items()
+    ]
+
+
+def _online(instances: list[Instance]) -> set[tuple[str, float, bool]]:
+    return {(instance.id, instance.weight, instance.healthy) for instance in instances if instance.enabled}
+
+
+def _course(journal: Journal) -> tuple[str, bool, int] | None:
+    release = journal.release
+    return (release.version, release.undone, release.share) if release else None
+
+
+def _superseded(survey: Survey, how: str) -> Superseded:
+    last = survey.journal.history[-1:]
+    by = "".join(f" The last run was '{entry.command}' by {entry.user}." for entry in last)
+    return Superseded(
+        f"Another run has superseded this one: {how}.{by}", "See where things stand:", ["status"]
+    )

@@ -1,0 +1,35 @@
+"""`unlock` and `forget`: removing what nacosctl stores."""
+
+from nacosctl.nacos.client import Nacos
+from nacosctl.nacos.model import Service
+from nacosctl.rollout.lease import Lease
+from nacosctl.rollout.reader import Scope
+from nacosctl.rollout.record import Record
+from nacosctl.rollout.run import Options
+from nacosctl.rollout.status import survey_of
+
+
+def unlock(nacos: Nacos, scope: Scope, dry_run: bool) -> list[str]:
+    """The holders of the claims that were removed."""
+    held = Lease(nacos, scope.service, "")
+    claims = held.claims()
+    if not claims:
+        survey_of(nacos, scope)  # a mistyped name is not "already unlocked"
+    if not dry_run:
+        for claim_id in claims:
+            held.remove(claim_id)
+    return [claim.holder + ("" if held.is_live(claim) else ", expired") for claim in claims.values()]
+
+
+def forget(nacos: Nacos, service: Service, options: Options) -> list[str]:
+    """The ids of the configs that were deleted."""
+    record = Record(nacos, service)
+    stored = record.stored()
+    if options.dry_run or not stored:
+        return stored
+    held = Lease(nacos, service, str(options.origin))
+    with held.held(options.timeout):
+        for data_id in stored:
+            held.keep()
+            record.delete(data_id)
+    return stored
