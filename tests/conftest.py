@@ -17,6 +17,7 @@ import pytest
 
 from testbed import shared
 from testbed.cache import MissingToolchain
+from testbed.cli import Nacosctl
 from testbed.nacos import KINDS
 from testbed.pool import Pool, borrow
 from testbed.registry import Registry
@@ -138,3 +139,9 @@ def registry(nacos: Server) -> Iterator[Registry]:
 def service() -> str:
     """A name that is no part of any other, since several Nacos routes match substrings."""
     return f"orders-{uuid.uuid4().hex[:10]}"
+
+
+@pytest.fixture
+def nacosctl() -> Iterator[Nacosctl]:
+    with Nacosctl() as command:
+        yield command

@@ -1,0 +1,3 @@
+from nacosctl.cli import main
+
+main()

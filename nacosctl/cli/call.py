@@ -1,0 +1,126 @@
+"""One invocation: its settings, its connection, and where its result goes."""
+
+import contextlib
+import os
+import shlex
+import signal
+from collections.abc import Iterator
+from functools import cached_property
+from types import FrameType
+
+from nacosctl.cli import resolve
+from nacosctl.cli.settings import SPECS, WHERE, WHO, Settings, flag_of
+from nacosctl.confirm.verdict import Policy
+from nacosctl.errors import BadUsage, Cancelled
+from nacosctl.nacos.client import Nacos
+from nacosctl.output.outcome import outcome
+from nacosctl.output.screen import Screen
+from nacosctl.rollout.origin import origin
+from nacosctl.rollout.reader import Scope
+from nacosctl.rollout.releases import Terms
+from nacosctl.rollout.rollout import Rollout
+from nacosctl.rollout.run import Options
+from nacosctl.rollout.selection import Selection
+
+DEFAULT_TIMEOUT = 300.0
+
+
+class Call:
+    def __init__(
+        self, verb: list[str], flags: dict[str, list[str]], settings: Settings, screen: Screen
+    ) -> None:
+        self.settings, self.screen = settings, screen
+        self.origin = origin(os.environ)
+        self._verb, self._flags = verb, flags
+        screen.scope_flags = {name: self._arguments(name) for name in (*WHERE, *WHO) if name in flags}
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._cancel)
+
+    @cached_property
+    def nacos(self) -> Nacos:
+        access = resolve.access(self.settings)
+        self.screen.keep_secret(access.password)
+        log = self.screen.progress.step if self.settings.verbose else None
+        return Nacos(self.settings.server, self.settings.namespace, access, log)
+
+    def scopes(self, required: bool = True) -> list[Scope]:
+        settings = self.settings
+        scopes = [
+            Scope(service, settings.version_key, settings.instance) for service in resolve.services(settings)
+        ]
+        if required and not scopes:
+            raise BadUsage(
+                "No service is named.",
+                "Pass --service, set NACOSCTL_SERVICE, or put service in nacosctl.toml. To see those that exist:",
+                ["status"],
+            )
+        return scopes
+
+    def selection(self) -> Selection:
+        settings = self.settings
+        if settings.version is None and not settings.instance:
+            raise BadUsage(
+                "Say which instances, with --version VERSION or --instance IP:PORT.", "To see them:", ["list"]
+            )
+        return Selection(settings.version, settings.instance, settings.cluster)
+
+    def terms(self) -> Terms:
+        return Terms(self.origin.pipeline, self.settings.standby)
+
+    def options(self, no_wait: bool = False) -> Options:
+        settings = self.settings
+        for other in ("no_wait", "timed_wait"):
+            if settings.require_confirmed and getattr(settings, other):
+                raise BadUsage(f"--require-confirmed and {flag_of(other)} contradict each other.")
+        own = [name for name in self._flags if name not in (*WHERE, *WHO, "output", "verbose", "reason")]
+        public = [
+            *self._verb,
+            *(word for name in own if not SPECS[name].private for word in self._arguments(name)),
+        ]
+        timeout = (
+            DEFAULT_TIMEOUT + (settings.assume_after or 0) if settings.timeout is None else settings.timeout
+        )
+        return Options(
+            command=shlex.join(public),
+            again=() if any(SPECS[name].private for name in own) else tuple(public),
+            origin=self.origin,
+            timeout=timeout,
+            policy=Policy(
+                settings.assume_after,
+                settings.require_confirmed,
+                settings.timed_wait,
+                settings.no_wait or no_wait,
+            ),
+            reason=settings.reason[:300],
+            force=settings.force,
+            dry_run=settings.dry_run,
+            no_record=settings.no_record,
+            expect_live=settings.expect_live,
+        )
+
+    def announce(self, scopes: list[Scope]) -> None:
+        self.screen.announce(self.nacos, [scope.service for scope in scopes], self.settings.dry_run)
+
+    @contextlib.contextmanager
+    def rollout(self, no_wait: bool = False) -> Iterator[Rollout]:
+        scopes, options = self.scopes(), self.options(no_wait)
+        self.announce(scopes)
+        rollout = Rollout(self.nacos, scopes, options, self.screen.progress)
+        try:
+            with rollout.accounted():
+                yield rollout
+        finally:
+            self.screen.result = outcome(rollout)
+
+    def _arguments(self, name: str) -> list[str]:
+        flag = flag_of(name)
+        return [
+            word for text in self._flags[name] for word in ((flag, text) if SPECS[name].metavar else (flag,))
+        ]
+
+    def _cancel(self, number: int, frame: FrameType | None) -> None:
+        # A second signal ends the process at once; the lease then expires.
+        signal.signal(number, signal.SIG_DFL)
+        if "nacos" in self.__dict__:
+            self.nacos.hurry()
+        raise Cancelled(number)

@@ -1,0 +1,45 @@
+import contextlib
+
+from nacosctl.cli.call import Call
+from nacosctl.cli.verb import Verb
+from nacosctl.errors import BadUsage, Drifted
+from nacosctl.nacos.parallel import each
+from nacosctl.nacos.pushes import Pushes
+from nacosctl.output.upkeep import guarded
+from nacosctl.rollout import namespace
+from nacosctl.rollout.guard import Guard
+from nacosctl.rollout.reader import Scope
+from nacosctl.rollout.status import survey_of
+
+
+def guard(call: Call) -> None:
+    """Repair drift until stopped, such as an old version that came back online.
+
+    With no service, guard every service of the namespace that has a record.
+    """
+    settings = call.settings
+    if not settings.once and (settings.dry_run or settings.output == "json"):
+        raise BadUsage("--dry-run and -o json need --once.")
+    named = [] if settings.all else call.scopes(required=False)
+    call.announce(named)
+    for scope in named:
+        survey_of(call.nacos, scope)
+
+    def scopes() -> list[Scope]:
+        return named or [
+            Scope(service)
+            for service in namespace.recorded(call.nacos, namespace.services_in(call.nacos, settings.group))
+        ]
+
+    watchman = Guard(call.nacos, call.options(no_wait=True), call.screen.progress)
+    if settings.once:
+        rounds = each(watchman.once, scopes())
+        call.screen.result = guarded(call.nacos, rounds, settings.dry_run)
+        if left := [f"{one.service}: {drift.text}" for one in rounds for drift in one.left]:
+            raise Drifted("\n".join(left), "See:", ["status"])
+        return
+    with contextlib.closing(Pushes(call.nacos)) as pushes:
+        watchman.forever(scopes, pushes)
+
+
+VERB = Verb("guard", guard, ("once", "all", "dry_run"), ["guard --all", "guard --once -s orders"])

@@ -1,0 +1,65 @@
+import contextlib
+
+from nacosctl.cli.call import Call
+from nacosctl.cli.verb import HIDDEN_HELP, Verb
+from nacosctl.errors import BadUsage, NacosFailure
+from nacosctl.nacos.parallel import each
+from nacosctl.nacos.pushes import Pushes
+from nacosctl.output.result import Result
+from nacosctl.output.status import namespace_view, service_view, trouble_view
+from nacosctl.rollout import missing, namespace
+from nacosctl.rollout.reader import Scope
+from nacosctl.rollout.status import Status, require_sound, status_of
+
+REFRESH = 2.0
+
+
+def status(call: Call) -> None:
+    """Show which version serves what share, who calls it, and what to run next.
+
+    With no service, show one row for each service of the namespace.
+    """
+    settings = call.settings
+    if settings.watch and (settings.check or settings.output == "json"):
+        raise BadUsage("--watch never ends, so it goes with neither --check nor -o json.")
+    scopes = [] if settings.all else call.scopes(required=False)
+    statuses, call.screen.result = _look(call, scopes)
+    if scopes:
+        for one in statuses:
+            missing.require_service(call.nacos, one.survey)
+    if settings.check:
+        require_sound(statuses)
+    if settings.watch:
+        _watch(call, scopes, statuses)
+
+
+def _look(call: Call, scopes: list[Scope]) -> tuple[list[Status], Result]:
+    nacos, settings = call.nacos, call.settings
+    lenient = not settings.check
+    if scopes:
+        statuses = each(lambda scope: status_of(nacos, scope, lenient), scopes)
+        return statuses, service_view(nacos, statuses)
+    statuses = namespace.overview(nacos, settings.group, settings.version_key, lenient, call.screen.progress)
+    return statuses, namespace_view(nacos, statuses)
+
+
+def _watch(call: Call, scopes: list[Scope], statuses: list[Status]) -> None:
+    with contextlib.closing(Pushes(call.nacos)) as pushes:
+        while True:
+            call.screen.refresh()
+            pushes.follow([one.survey.service for one in statuses])
+            pushes.woken.wait(REFRESH)
+            pushes.woken.clear()
+            try:
+                statuses, call.screen.result = _look(call, scopes)
+            except NacosFailure as failure:
+                call.screen.result = trouble_view(failure)
+
+
+VERB = Verb(
+    "status",
+    status,
+    ("check", "watch", "all", "instance"),
+    ["status -s orders", "status --all", "status --check"],
+    {"instance": HIDDEN_HELP},
+)

@@ -1,0 +1,70 @@
+"""Turning a function of one `Call` into a command with options from the settings table."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import typer
+
+from nacosctl.cli.call import Call
+from nacosctl.cli.resolve import resolve
+from nacosctl.cli.settings import SPECS, WHERE, WHO, flag_of
+
+SHARED = (*WHERE, *WHO, "output", "verbose")
+HIDDEN_HELP = "Where r-nacos hides an offline instance. Repeatable."
+
+
+@dataclass(frozen=True)
+class Verb:
+    name: str
+    run: Callable[..., None]  # its docstring is the help
+    options: Sequence[str]
+    examples: Sequence[str]
+    helps: Mapping[str, str] = field(default_factory=dict)  # where an option means something special
+    argument: str = ""
+    flags_only: Sequence[str] = ()  # settings that were stored with another verb in mind
+
+    def help_of(self, name: str) -> str:
+        return self.helps.get(name, SPECS[name].help)
+
+    def add_to(self, app: typer.Typer) -> None:
+        accepted = (*self.options, *SHARED)
+
+        def entry(context_: typer.Context, **given: Any) -> None:
+            positional = [given.pop(self.argument)] if self.argument else []
+            flags = {name: ["true"] if value is True else value for name, value in given.items() if value}
+            settings = resolve(
+                flags, [name for name in accepted if name in flags or name not in self.flags_only]
+            )
+            self.run(Call([self.name, *positional], flags, settings, context_.obj), *positional)
+
+        parameters = [_parameter("context_", typer.Context)]
+        if self.argument:
+            parameters.append(_parameter(self.argument, Annotated[str, typer.Argument(show_default=False)]))
+        parameters += [self._option(name) for name in accepted]
+        entry.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        entry.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        app.command(
+            self.name,
+            help=inspect.getdoc(self.run),
+            epilog="\b\nExamples:\n" + "\n".join(f"  nacosctl {example}" for example in self.examples),
+            # So that a negative number gets the message about its range.
+            context_settings={"ignore_unknown_options": bool(self.argument)},
+        )(entry)
+
+    def _option(self, name: str) -> inspect.Parameter:
+        spec = SPECS[name]
+        names = [flag_of(name), *filter(None, [spec.short])]
+        help = self.help_of(name) + (f" [{spec.env[0]}]" if spec.env else "")
+        if not spec.metavar:
+            return _parameter(
+                name, Annotated[bool, typer.Option(*names, help=help, show_default=False)], False
+            )
+        # Always a list, so that a flag given twice is noticed.
+        option = typer.Option(*names, help=help, metavar=spec.metavar, show_default=False)
+        return _parameter(name, Annotated[list[str] | None, option], None)
+
+
+def _parameter(name: str, annotation: Any, default: object = inspect.Parameter.empty) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

@@ -1,0 +1,35 @@
+from nacosctl.cli.call import Call
+from nacosctl.cli.verb import HIDDEN_HELP, Verb
+from nacosctl.errors import BadUsage
+from nacosctl.rollout import readiness
+
+
+def wait(call: Call) -> None:
+    """Wait until a version is ready, or drained. Switches nothing."""
+    settings = call.settings
+    if settings.version is None or settings.ready == settings.drained:
+        raise BadUsage("wait needs --version, and one of --ready and --drained.")
+    with call.rollout() as rollout:
+        if settings.ready:
+            readiness.ready(rollout, settings.version, settings.min_instances)
+        else:
+            readiness.drained(rollout, settings.version)
+
+
+VERB = Verb(
+    "wait",
+    wait,
+    (
+        "version",
+        "ready",
+        "drained",
+        "min_instances",
+        "timeout",
+        "assume_after",
+        "require_confirmed",
+        "timed_wait",
+        "instance",
+    ),
+    ["wait --version v2 --ready", "wait --version v1 --drained"],
+    {"instance": HIDDEN_HELP},
+)

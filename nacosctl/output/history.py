@@ -1,0 +1,53 @@
+"""`history`."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from nacosctl import words
+from nacosctl.nacos.client import Nacos
+from nacosctl.output import text
+from nacosctl.output.result import Block, Result, View, server_json, service_json
+from nacosctl.rollout.survey import Survey
+
+
+def history(nacos: Nacos, surveys: list[Survey], limit: int) -> Result:
+    entries = [(survey.service, entry) for survey in surveys for entry in reversed(survey.journal.history)]
+    entries = sorted(entries, key=lambda pair: -pair[1].at)[:limit]
+
+    def blocks(view: View) -> Iterator[Block]:
+        if not entries:
+            yield text.plain("Nothing has been switched with nacosctl yet.")
+        for service, entry in entries:
+            what = f"{service}: {entry.command}" if len(surveys) > 1 else entry.command
+            changed = f", {words.count(entry.changed, 'instance')} changed"
+            yield Text.assemble(
+                (words.moment(entry.at), "dim"),
+                "  ",
+                text.plain(what, "bold"),
+                "  ",
+                text.state(entry.result),
+                changed,
+            )
+            commit = entry.commit and f"commit {entry.commit[:12]}"
+            yield text.plain("  " + ", ".join(filter(None, [f"by {entry.user}", commit, entry.url])), "dim")
+            if entry.reason:
+                yield text.plain(f"  reason: {entry.reason}")
+
+    rows = [
+        service_json(service)
+        | {
+            "at": words.moment(entry.at),
+            "command": entry.command,
+            "result": entry.result,
+            "changed": entry.changed,
+        }
+        | {
+            "user": entry.user,
+            "reason": entry.reason or None,
+            "url": entry.url or None,
+            "commit": entry.commit or None,
+        }
+        for service, entry in entries
+    ]
+    return Result(server_json(nacos) | {"history": rows}, blocks)

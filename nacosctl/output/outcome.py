@@ -1,0 +1,175 @@
+"""The result of a switch or a wait, whether it succeeded or not."""
+
+import time
+from collections.abc import Iterator, Mapping
+
+from rich.text import Text
+
+from nacosctl import words
+from nacosctl.confirm.verdict import Verdict
+from nacosctl.nacos.model import Service
+from nacosctl.output import text, verdicts
+from nacosctl.output.result import (
+    Block,
+    Json,
+    Result,
+    View,
+    consumer_json,
+    instance_json,
+    server_json,
+    service_json,
+)
+from nacosctl.rollout.plan import Target
+from nacosctl.rollout.rollout import Rollout
+
+
+def outcome(rollout: Rollout) -> Result:
+    heard = {run.service: run.hearing.verdict for run in rollout.runs}
+    changes = _changes(rollout)
+    notes = _notes(rollout, heard)
+    seconds = time.monotonic() - rollout.started
+    dry_run = rollout.options.dry_run
+
+    def blocks(view: View) -> Iterator[Block]:
+        if dry_run and changes:
+            yield _plan_table(changes, len(heard) > 1)
+        yield from verdicts.tables(heard)
+        yield from map(text.note, notes)
+
+    def conclusion() -> Iterator[Block]:
+        if dry_run:
+            yield text.plain(
+                f"Dry run: {words.count(len(changes), 'change')} planned, none made. Then: {rollout.headline}"
+            )
+        else:
+            detail = "; ".join(
+                filter(
+                    None, [f"{seconds:.1f}s", "nothing to change" * _no_op(rollout), verdicts.summary(heard)]
+                )
+            )
+            yield Text.assemble(
+                text.plain(f"{rollout.headline}{_safety(rollout, heard)}", "bold green"),
+                (f" ({detail})", "dim"),
+            )
+
+    document = server_json(rollout.nacos) | {
+        "message": None if dry_run else rollout.headline + _safety(rollout, heard),
+        "dry_run": dry_run,
+        "seconds": round(seconds, 2),
+        "changes": [_change_json(service, target) for service, target in changes],
+        "instances": [
+            instance_json(run.service, m) for run in rollout.runs if run.seen for m in run.seen.members
+        ],
+        "hidden": sum(run.seen.hidden for run in rollout.runs if run.seen),
+        "consumers": [
+            consumer_json(service, row.consumer, row.state, row.reason) | {"seconds": round(row.seconds, 2)}
+            for service, verdict in heard.items()
+            for row in verdict.consumers
+        ],
+        "drains": [
+            service_json(service)
+            | {
+                "ip": row.instance.ip,
+                "port": row.instance.port,
+                "state": row.state,
+                "reason": row.reason or None,
+            }
+            for service, verdict in heard.items()
+            for row in verdict.drains
+        ],
+        "notes": notes,
+    }
+    return Result(document, blocks, conclusion)
+
+
+def _changes(rollout: Rollout) -> list[tuple[Service, Target]]:
+    if rollout.options.dry_run:
+        return [
+            (run.service, t)
+            for run in rollout.runs
+            for plan in run.rehearsed
+            for wave in plan.waves()
+            for t in wave
+        ]
+    return [
+        (run.service, target) for run in rollout.runs for target in run.writer.sent.values() if target.changes
+    ]
+
+
+def _no_op(rollout: Rollout) -> bool:
+    return any(run.plan and run.plan.targets for run in rollout.runs) and not any(
+        run.writer.sent for run in rollout.runs
+    )
+
+
+def _safety(rollout: Rollout, heard: Mapping[Service, Verdict]) -> str:
+    targets = [target for run in rollout.runs for target in run.writer.sent.values()]
+    if rollout.options.policy.no_wait:
+        went_offline = any(target.before.enabled and not target.after.enabled for target in targets)
+        return " Did not wait: consumers may still call it." * went_offline
+    in_mid_release = any(
+        run.plan and run.plan.journal.state(v) == "canary"
+        for run in rollout.runs
+        if run.plan
+        for v in run.plan.own_versions
+    )
+    emptied = any(run.seen and not any(i.serving for i in run.seen.instances) for run in rollout.runs)
+    return (
+        " Safe to stop."
+        if any(verdict.drains for verdict in heard.values()) and not (in_mid_release or emptied)
+        else ""
+    )
+
+
+def _notes(rollout: Rollout, heard: Mapping[Service, Verdict]) -> list[str]:
+    notes = list(rollout.notes)
+    for run in rollout.runs:
+        plans = run.rehearsed[-1:] if rollout.options.dry_run else [run.plan]
+        found = [note for plan in plans if plan for note in plan.notes] + sorted(run.hearing.notes)
+        present = {member.id for member in run.seen.members} if run.seen else set()
+        if gone := [target.after.address for name, target in run.writer.sent.items() if name not in present]:
+            found.append(f"No longer registered: {words.listed(gone)}.")
+        if unheard := [row.instance.address for row in heard[run.service].drains if row.state == "unknown"]:
+            found.append(
+                f"No companion at {words.listed(unheard, 4)}: messages and jobs there were not stopped."
+            )
+        notes += [f"{run.service}: {note}" if len(heard) > 1 else note for note in found]
+    if any(
+        row.state == "assumed" and row.seconds < row.consumer.lag
+        for v in heard.values()
+        for row in v.consumers
+    ):
+        notes.append("--assume-after is shorter than a stock consumer's lag: one may still be calling.")
+    if rollout.options.no_record:
+        notes.append(
+            "The record was not updated, so guard and companions may undo this. Repeat it without --no-record."
+        )
+    notes += [f"The node {url} is down and was not checked." for url in rollout.nacos.down]
+    return list(dict.fromkeys(notes))
+
+
+def _plan_table(changes: list[tuple[Service, Target]], several: bool) -> Block:
+    def change(target: Target) -> str:
+        before, after = target.before, target.after
+        flipped = ("offline -> online" if after.enabled else "online -> offline") * (
+            before.enabled != after.enabled
+        )
+        weighed = f"weight {before.weight:g} -> {after.weight:g}" * (before.weight != after.weight)
+        return ", ".join(filter(None, [flipped, weighed]))
+
+    return text.table(
+        ("SERVICE", "INSTANCE", "CLUSTER", "VERSION", "CHANGE"),
+        (
+            (str(s) * several, t.after.address, t.after.cluster, words.label(t.member.version), change(t))
+            for s, t in changes
+        ),
+    )
+
+
+def _change_json(service: Service, target: Target) -> Json:
+    after = target.after
+    return instance_json(service, target.member) | {
+        "enabled": after.enabled,
+        "weight": after.weight,
+        "before": {"enabled": target.before.enabled, "weight": target.before.weight},
+    }

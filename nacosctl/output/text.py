@@ -1,0 +1,61 @@
+"""Text from the registry stays text: no markup, no terminal escapes, no pipeline log commands."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from rich.table import Table
+from rich.text import Text
+
+STYLES = {
+    "green": ("live", "online", "confirmed", "confirms", "drained", "healthy", "done"),
+    "yellow": ("canary", "pending", "draining", "started", "taken"),
+    "cyan": ("standby", "new", "assumed"),
+    "red": ("rejected", "unhealthy", "rolled", "partly", "not", "cancelled"),
+    "dim": ("offline", "retired", "unknown"),
+}
+_STYLE_OF = {word: style for style, state_words in STYLES.items() for word in state_words}
+# Runners obey ##[...], ##vso[...] and ##teamcity[...] anywhere, and ::name:: at the start of a line.
+_LOG_COMMAND = re.compile(r"(?<=#)#(?=\w*\[)|(?<=:):(?=[a-z-]+(?: .*)?::)", re.IGNORECASE)
+
+
+def literal(text: str, lines: bool = False) -> str:
+    def shown(character: str) -> str:
+        harmless = unicodedata.category(character) not in ("Cc", "Cf", "Cs", "Zl", "Zp") or (
+            lines and character == "\n"
+        )
+        return character if harmless else character.encode("unicode_escape").decode()
+
+    return defused(text if text.isprintable() else "".join(map(shown, text)))
+
+
+def defused(text: str) -> str:
+    """Also right for JSON, where the escape reads back as the same character."""
+    return _LOG_COMMAND.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(literal(text), style)
+
+
+def state(text: str) -> Text:
+    """Colour only repeats what the word says."""
+    return plain(text, _STYLE_OF.get(re.split(r"\W", text)[0], ""))
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
+    """Empty columns are left out. In a narrow terminal cells wrap, addresses last of all; nothing is cut off."""
+    cells = [[plain(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+    used = [index for index in range(len(headers)) if any(row[index] for row in cells)]
+    grid = Table(box=None, pad_edge=False, header_style="bold dim", show_header=any(headers))
+    for index in used:
+        grid.add_column(
+            headers[index], overflow="fold", no_wrap=headers[index] in ("ADDRESS", "INSTANCE", "SHARE")
+        )
+    for row in cells:
+        grid.add_row(*(row[index] for index in used))
+    return grid
+
+
+def note(text: str) -> Text:
+    return Text.assemble(("Note: ", "yellow"), plain(text))
