@@ -48,6 +48,7 @@ class Verb:
         app.command(
             self.name,
             help=inspect.getdoc(self.run),
+            short_help=(inspect.getdoc(self.run) or "").partition("\n")[0],
             epilog="\b\nExamples:\n" + "\n".join(f"  nacosctl {example}" for example in self.examples),
             # So that a negative number gets the message about its range.
             context_settings={"ignore_unknown_options": bool(self.argument)},

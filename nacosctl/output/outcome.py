@@ -103,22 +103,33 @@ def _no_op(rollout: Rollout) -> bool:
 
 
 def _safety(rollout: Rollout, heard: Mapping[Service, Verdict]) -> str:
-    targets = [target for run in rollout.runs for target in run.writer.sent.values()]
+    sent = [target for run in rollout.runs for target in run.writer.sent.values()]
     if rollout.options.policy.no_wait:
-        went_offline = any(target.before.enabled and not target.after.enabled for target in targets)
+        went_offline = any(target.before.enabled and not target.after.enabled for target in sent)
         return " Did not wait: consumers may still call it." * went_offline
+    surveys = [run.seen for run in rollout.runs if run.seen]
     in_mid_release = any(
-        run.plan and run.plan.journal.state(v) == "canary"
-        for run in rollout.runs
-        if run.plan
-        for v in run.plan.own_versions
+        version.state == "canary" for s in surveys for version in s.journal.versions.values()
     )
-    emptied = any(run.seen and not any(i.serving for i in run.seen.instances) for run in rollout.runs)
-    return (
-        " Safe to stop."
-        if any(verdict.drains for verdict in heard.values()) and not (in_mid_release or emptied)
-        else ""
-    )
+    emptied = not all(any(instance.serving for instance in survey.instances) for survey in surveys)
+    removed = {row.instance.id for verdict in heard.values() for row in verdict.drains}
+    if (
+        emptied
+        or _cut_short(heard)
+        or (in_mid_release and any(run.plan and run.plan.owns_release for run in rollout.runs))
+    ):
+        return ""
+    stoppable: dict[str, None] = {}
+    for survey in surveys:
+        for version, members in survey.by_version.items():
+            gone = [member.instance.address for member in members if member.id in removed]
+            stoppable |= dict.fromkeys([words.label(version)] if len(gone) == len(members) else gone)
+    return f" Safe to stop: {words.listed(stoppable, 4)}." if stoppable else ""
+
+
+def _cut_short(heard: Mapping[Service, Verdict]) -> bool:
+    rows = [row for verdict in heard.values() for row in verdict.consumers]
+    return any(row.state == "assumed" and row.seconds < row.consumer.lag for row in rows)
 
 
 def _notes(rollout: Rollout, heard: Mapping[Service, Verdict]) -> list[str]:
@@ -134,11 +145,7 @@ def _notes(rollout: Rollout, heard: Mapping[Service, Verdict]) -> list[str]:
                 f"No companion at {words.listed(unheard, 4)}: messages and jobs there were not stopped."
             )
         notes += [f"{run.service}: {note}" if len(heard) > 1 else note for note in found]
-    if any(
-        row.state == "assumed" and row.seconds < row.consumer.lag
-        for v in heard.values()
-        for row in v.consumers
-    ):
+    if _cut_short(heard):
         notes.append("--assume-after is shorter than a stock consumer's lag: one may still be calling.")
     if rollout.options.no_record:
         notes.append(

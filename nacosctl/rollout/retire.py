@@ -70,7 +70,9 @@ def _longest(obstacles: list[Obstacle]) -> float:
 
 
 def _not_yet(obstacles: list[Obstacle]) -> str:
-    return f"Do not power it off yet: {words.listed((obstacle.text for obstacle in obstacles), 4)}."
+    # What ends before the longest wait does is no news.
+    shown = [obstacle.text for obstacle in obstacles if obstacle.left in (None, _longest(obstacles))]
+    return f"Do not power it off yet: {words.listed(shown, 4)}."
 
 
 def retiring(survey: Survey, version: str | None) -> list[str]:

@@ -134,16 +134,21 @@ def _advice(survey: Survey, rows: list[VersionRow], drift: list[Drift]) -> list[
     ][:1]
     if not any(instance.serving for instance in survey.instances):
         repairs += undo
-    forward = [step for row in rows if row.version and (step := _forward(survey, row, len(rows)))]
+    forward = [step for row in rows if row.version and (step := _forward(survey, row))]
     steps = list(dict.fromkeys(repairs + forward + (undo if release and not release.guessed else [])))
+    if not steps and len(survey.enabled_versions()) > 1:
+        return [
+            Advice("several versions serve: make one the only one with nacosctl promote --version VERSION")
+        ]
     return steps or [
         Advice(f"deploy the next version offline, with a new '{survey.journal.version_key}' label")
     ]
 
 
-def _forward(survey: Survey, row: VersionRow, versions: int) -> Advice | None:
-    name = row.version
-    if row.state == "new" or (row.state == "live" and versions > 1 and not survey.journal.is_proven(name)):
+def _forward(survey: Survey, row: VersionRow) -> Advice | None:
+    name, proven = row.version, survey.journal.is_proven
+    beside_the_old = row.state == "live" and not proven(name) and any(map(proven, survey.enabled_versions()))
+    if row.state == "new" or beside_the_old:
         if short := promote_plan.unready(survey, name, promote_plan.needed(survey, name, None)):
             return Advice(short, ("wait", "--ready", "--version", name))
         return Advice(f"switch all calls to {name}", ("promote", "--version", name))
