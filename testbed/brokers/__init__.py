@@ -3,5 +3,6 @@
 from testbed.brokers.kafka import Kafka
 from testbed.brokers.rabbitmq import RabbitMQ
 from testbed.brokers.rocketmq import RocketMQ
+from testbed.brokers.xxl_job import XxlJobAdmin
 
-__all__ = ["Kafka", "RabbitMQ", "RocketMQ"]
+__all__ = ["Kafka", "RabbitMQ", "RocketMQ", "XxlJobAdmin"]

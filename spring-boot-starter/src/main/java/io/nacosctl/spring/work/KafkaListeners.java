@@ -1,0 +1,78 @@
+package io.nacosctl.spring.work;
+
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.context.ApplicationEventPublisherAware;
+import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;
+import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.event.ConsumerStartingEvent;
+import org.springframework.kafka.event.ConsumerStoppedEvent;
+import org.springframework.kafka.event.KafkaEvent;
+import org.springframework.kafka.listener.AbstractMessageListenerContainer;
+import org.springframework.kafka.listener.MessageListenerContainer;
+
+/**
+ * Hears Spring Kafka's consumers start and stop. It stands in for their event publisher, because an
+ * application may deliver its events late or on other threads.
+ */
+final class KafkaListeners extends Listeners {
+  KafkaListeners() {
+    super("kafka");
+  }
+
+  @Override
+  void beforeInit(Object bean) {
+    if (bean instanceof KafkaListenerEndpointRegistry) {
+      declare(((KafkaListenerEndpointRegistry) bean)::getListenerContainers);
+    } else if (bean instanceof AbstractKafkaListenerContainerFactory
+        || bean instanceof AbstractMessageListenerContainer) {
+      overhear(bean);
+    }
+  }
+
+  @Override
+  void beforeStart(Object container) {
+    if (container instanceof AbstractMessageListenerContainer) {
+      overhear(container);
+    }
+  }
+
+  private void overhear(Object source) {
+    ApplicationEventPublisher own = Fields.get(source, "applicationEventPublisher");
+    if (!(own instanceof Publisher)) {
+      ((ApplicationEventPublisherAware) source).setApplicationEventPublisher(new Publisher(own));
+    }
+  }
+
+  private void hear(Object heard) {
+    KafkaEvent event = (KafkaEvent) heard;
+    MessageListenerContainer parent = event.getContainer(MessageListenerContainer.class);
+    MessageListenerContainer child = event.getSource(MessageListenerContainer.class);
+    KafkaContainer fresh = new KafkaContainer(parent, this);
+    if (fresh.held()) {
+      KafkaContainer container = (KafkaContainer) track(parent, () -> fresh);
+      if (event instanceof ConsumerStartingEvent) {
+        container.admit(child);
+      } else {
+        container.ended(child);
+      }
+    }
+  }
+
+  private final class Publisher implements ApplicationEventPublisher {
+    private final ApplicationEventPublisher own;
+
+    Publisher(ApplicationEventPublisher own) {
+      this.own = own;
+    }
+
+    @Override
+    public void publishEvent(Object event) {
+      if (event instanceof ConsumerStartingEvent || event instanceof ConsumerStoppedEvent) {
+        attempt(event, KafkaListeners.this::hear);
+      }
+      if (own != null) {
+        own.publishEvent(event);
+      }
+    }
+  }
+}

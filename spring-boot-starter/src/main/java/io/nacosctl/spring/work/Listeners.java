@@ -1,0 +1,82 @@
+package io.nacosctl.spring.work;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.DisposableBean;
+
+/** One broker's listeners. Each follows the instance by itself, so a slow one delays no other. */
+abstract class Listeners extends Hold implements DisposableBean {
+  private final Map<Object, Listener> byContainer = new ConcurrentHashMap<>();
+  private final List<Supplier<Collection<?>>> declared = new CopyOnWriteArrayList<>();
+  private volatile boolean online;
+  private volatile boolean applicationStarted;
+  private volatile boolean destroyed;
+
+  Listeners(String broker) {
+    super(broker);
+  }
+
+  /** Names containers that Spring will start. They are looked up when it is about to. */
+  final void declare(Supplier<Collection<?>> containers) {
+    if (!applicationStarted) {
+      declared.add(containers);
+    }
+  }
+
+  /** Sees each declared container just before Spring starts it. */
+  void beforeStart(Object container) {}
+
+  final void applicationStarting() {
+    applicationStarted = true;
+    declared.forEach(
+        each -> each.get().forEach(container -> attempt(container, this::beforeStart)));
+    declared.clear();
+  }
+
+  /** Whether messages may be taken. */
+  final boolean open() {
+    return online;
+  }
+
+  final boolean destroyed() {
+    return destroyed;
+  }
+
+  /** Makes a running container follow the instance, and forgets those that have ended. */
+  final synchronized Listener track(Object container, Supplier<Listener> create) {
+    Listener listener = byContainer.computeIfAbsent(container, key -> create.get());
+    byContainer.values().removeIf(each -> each != listener && !each.wanted() && !each.busy());
+    return listener;
+  }
+
+  @Override
+  public final void start() {
+    online = true;
+    follow();
+  }
+
+  @Override
+  public final void stop() {
+    online = false;
+    follow();
+  }
+
+  @Override
+  public final void destroy() {
+    destroyed = true;
+  }
+
+  @Override
+  final Stream<String> running() {
+    return byContainer.values().stream().filter(Listener::busy).map(Listener::name);
+  }
+
+  private void follow() {
+    byContainer.values().forEach(Listener::follow);
+  }
+}

@@ -1,0 +1,170 @@
+package io.nacosctl.spring.work;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.aopalliance.aop.Advice;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.amqp.core.AmqpTemplate;
+import org.springframework.amqp.core.AsyncAmqpTemplate;
+import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer;
+import org.springframework.amqp.rabbit.listener.SimpleMessageListenerContainer;
+import org.springframework.amqp.support.ConsumerTagStrategy;
+
+/** A Spring AMQP container. Parked, it is stopped but for the flag that says it is running. */
+final class RabbitContainer extends Listener implements ConsumerTagStrategy {
+  private final AbstractMessageListenerContainer container;
+  private final ConsumerTagStrategy ownTags;
+  private final AtomicInteger inHand = new AtomicInteger();
+  private volatile boolean startFailed;
+
+  private RabbitContainer(AbstractMessageListenerContainer container, Listeners listeners) {
+    super(listeners);
+    this.container = container;
+    ownTags = Fields.get(container, "consumerTagStrategy");
+    container.setConsumerTagStrategy(this);
+    // Outermost, so that the pauses between retries count too.
+    Advice[] advice = Fields.get(container, "adviceChain");
+    Advice[] counted = new Advice[advice.length + 1];
+    counted[0] = (MethodInterceptor) this::count;
+    System.arraycopy(advice, 0, counted, 1, advice.length);
+    container.setAdviceChain(counted);
+  }
+
+  static RabbitContainer of(AbstractMessageListenerContainer container, Listeners listeners) {
+    Object tags = Fields.get(container, "consumerTagStrategy");
+    return tags instanceof RabbitContainer
+        ? (RabbitContainer) tags
+        : new RabbitContainer(container, listeners);
+  }
+
+  void parkIfAutoStartup() {
+    if (container.isAutoStartup() && !container.isRunning() && held()) {
+      setParked(true);
+      listeners.track(container, () -> this);
+    }
+  }
+
+  /** The last call before each subscription, so it catches a start by the application too. */
+  @Override
+  public String createConsumerTag(String queue) {
+    if (held()) {
+      listeners.track(container, () -> this);
+      if (!listeners.open()) {
+        follow();
+        throw new IllegalStateException(name() + " is held until this instance is online");
+      }
+    }
+    return ownTags == null ? "" : ownTags.createConsumerTag(queue);
+  }
+
+  @Override
+  void resume() {
+    if (startFailed) {
+      container.stop(); // whatever half of it did start
+    }
+    if (startFailed || parked()) {
+      setParked(false);
+      startFailed = true;
+      container.start();
+      startFailed = false;
+    }
+  }
+
+  @Override
+  void drain() {
+    if (container.isRunning() && !parked()) {
+      stopWithoutLimit();
+      setParked(true);
+    }
+  }
+
+  /** Not the stop with a callback, which rejects the rest of a batch and so repeats all of it. */
+  private void stopWithoutLimit() {
+    long timeout = Fields.get(container, "shutdownTimeout");
+    container.setShutdownTimeout(Integer.MAX_VALUE);
+    try {
+      if (canReturnPrefetched()) {
+        stopAfterThisMessage();
+      } else {
+        container.stop();
+      }
+    } finally {
+      container.setShutdownTimeout(timeout);
+    }
+  }
+
+  /**
+   * This is {@code forceStop}, except that the consumers are cancelled as well: else an idle direct
+   * container would wait for one more message.
+   */
+  private void stopAfterThisMessage() {
+    AtomicBoolean stopNow = Fields.get(container, "stopNow");
+    boolean forceStop = Fields.get(container, "forceStop");
+    container.setForceStop(false);
+    stopNow.set(true);
+    try {
+      container.stop();
+    } finally {
+      stopNow.set(false);
+      container.setForceStop(forceStop);
+    }
+  }
+
+  /** Not if the broker has forgotten them, or if handled ones may still lack their ack. */
+  private boolean canReturnPrefetched() {
+    return Fields.has(container, "stopNow")
+        && !container.getAcknowledgeMode().isAutoAck()
+        && (simple() || Fields.<Integer>get(container, "messagesPerAck") <= 1);
+  }
+
+  private boolean parked() {
+    return container.isRunning()
+        && (simple() ? Fields.get(container, "consumers") == null : !container.isActive());
+  }
+
+  private void setParked(boolean parked) {
+    // Only an active container notes a stop with a callback, but a direct one would never call
+    // back.
+    Fields.set(container, "active", parked && simple());
+    Fields.set(container, "running", parked);
+  }
+
+  private boolean simple() {
+    return container instanceof SimpleMessageListenerContainer;
+  }
+
+  /** Replies to the instance's own requests are not new work. */
+  private boolean held() {
+    Object listener = Fields.get(container, "messageListener");
+    return !(listener instanceof AmqpTemplate || listener instanceof AsyncAmqpTemplate)
+        && !excluded(container.getListenerId());
+  }
+
+  /** A container that loses its connection stops without waiting for its listener. */
+  private Object count(MethodInvocation delivery) throws Throwable {
+    inHand.incrementAndGet();
+    try {
+      return delivery.proceed();
+    } finally {
+      inHand.decrementAndGet();
+    }
+  }
+
+  @Override
+  List<String> sources() {
+    return Arrays.asList(container.getQueueNames());
+  }
+
+  @Override
+  boolean wanted() {
+    return startFailed || container.isRunning();
+  }
+
+  @Override
+  boolean working() {
+    return inHand.get() > 0;
+  }
+}

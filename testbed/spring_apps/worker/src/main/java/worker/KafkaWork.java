@@ -1,0 +1,50 @@
+package worker;
+
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.context.annotation.Profile;
+import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
+import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.listener.MessageListener;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+@Profile("kafka")
+class KafkaWork {
+  @Value("${worker.name}-kafka-late")
+  private String late;
+
+  @Autowired private KafkaListenerEndpointRegistry registry;
+  @Autowired private ConcurrentKafkaListenerContainerFactory<?, ?> factory;
+  @Autowired private Journal journal;
+
+  @KafkaListener(
+      id = "orders",
+      groupId = "${worker.name}",
+      topics = "${worker.name}-kafka",
+      autoStartup = "${worker.auto-startup}")
+  void receive(String id) {
+    journal.handle("kafka", id);
+  }
+
+  @PostMapping("/kafka/start")
+  void start() {
+    registry.getListenerContainer("orders").start();
+  }
+
+  @PostMapping("/kafka/stop")
+  void stop() {
+    registry.getListenerContainer("orders").stop();
+  }
+
+  @PostMapping("/kafka/add")
+  void add() {
+    var container = factory.createContainer(late);
+    container.getContainerProperties().setGroupId(late);
+    container.setupMessageListener(
+        (MessageListener<?, ?>) record -> journal.handle("kafka-late", record.value()));
+    container.start();
+  }
+}

@@ -1,0 +1,63 @@
+package worker;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.rocketmq.spring.core.RocketMQTemplate;
+import org.springframework.amqp.rabbit.core.RabbitTemplate;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Profile;
+import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Sends to "<name>-<kind>", and journals each message that the broker has confirmed. */
+@RestController
+@Profile("producer")
+class Producer {
+  private final AtomicLong ids = new AtomicLong();
+  @Autowired private ApplicationContext context;
+  @Autowired private Journal journal;
+
+  @Value("${worker.name}")
+  private String name;
+
+  private List<String> streaming = List.of();
+
+  @PostMapping("/stream")
+  synchronized void stream(@RequestParam List<String> kinds) {
+    streaming = kinds;
+  }
+
+  @Scheduled(fixedDelay = 50)
+  synchronized void sendNext() throws Exception {
+    for (String kind : streaming) {
+      send(kind, String.valueOf(ids.incrementAndGet()));
+    }
+  }
+
+  @PostMapping("/send")
+  @SuppressWarnings("unchecked")
+  void send(@RequestParam String kind, @RequestParam String id) throws Exception {
+    String to = name + "-" + kind;
+    if (kind.startsWith("rabbit")) {
+      context
+          .getBean(RabbitTemplate.class)
+          .invoke(
+              rabbit -> {
+                rabbit.execute(channel -> channel.queueDeclare(to, true, false, false, null));
+                rabbit.convertAndSend(to, id);
+                rabbit.waitForConfirmsOrDie(60_000);
+                return null;
+              });
+    } else if (kind.startsWith("kafka")) {
+      context.getBean(KafkaTemplate.class).send(to, id, id).get();
+    } else {
+      context.getBean(RocketMQTemplate.class).syncSend(to, id, 60_000);
+    }
+    journal.write("sent", kind, id);
+  }
+}

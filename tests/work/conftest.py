@@ -1,0 +1,123 @@
+"""Real brokers, and two versions of a worker switched by the real command."""
+
+import math
+import time
+import uuid
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from testbed.brokers import Kafka, RabbitMQ, RocketMQ
+from testbed.cli import Nacosctl
+from testbed.journal import Journal
+from testbed.process import wait_until
+from testbed.worker import Workload
+
+PATIENCE = 180
+
+
+class Bench:
+    """A service's workers, and the periods in which nacosctl had said that each was not working."""
+
+    def __init__(self, workload, stack):
+        self.workload = workload
+        self.journal = workload.journal
+        self.workers = {}
+        self.live = self.standby = None
+        self._stack = stack
+        self._command = stack.enter_context(Nacosctl())
+        self._quiet = {}
+
+    def run(self, application):
+        self._stack.callback(application.close)
+        return application.start()
+
+    def deploy(self, version, kinds, *, enabled=True, **settings):
+        """Returns at once."""
+        self._quiet[version] = [] if enabled else [[0, math.inf]]
+        self.live, self.standby = (version, self.standby) if enabled else (self.live, version)
+        self.workers[version] = self.run(self.workload.worker(version, kinds, enabled=enabled, **settings))
+        return self.workers[version]
+
+    def nacosctl(self, *arguments):
+        # Nothing calls these workers, so there is no consumer to wait for.
+        arguments = (*arguments, "--assume-after", "0")
+        return self._command.start(self.workload.nacos, self.workload.service, *arguments)
+
+    @contextmanager
+    def switching(self, *arguments):
+        """Puts the standby online, by default with promote. The block runs alongside the command."""
+        self._quiet[self.standby][-1][1] = time.time()
+        self.live, self.standby = self.standby, self.live
+        command = self.nacosctl(*(arguments or ("promote", "--version", self.live)))
+        yield command
+        command.wait()
+        self._quiet[self.standby].append([time.time(), math.inf])
+
+    def switch(self, *arguments):
+        with self.switching(*arguments):
+            pass
+
+    def wait_for(self, kinds, version=None, times=1, event="end"):
+        """Until each kind has been handled so many more times, by default by the live version."""
+        version, since = version or self.live, time.time()
+        for kind in kinds:
+            wait_until(
+                lambda kind=kind: len(self.journal.entries(event, kind, version, since)) >= times,
+                f"{version} to {event} {kind}",
+                PATIENCE,
+                process=self.workers[version].process,
+            )
+
+    def wait_for_message(self, event, kind, message):
+        """The version that got that far with it."""
+        return wait_until(
+            lambda: [e.version for e in self.journal.entries(event, kind) if e.id == message],
+            f"the {event} of {kind} message {message}",
+            PATIENCE,
+        )[0]
+
+    def assert_each_message_once(self, kinds):
+        for kind in kinds:
+            sent = self.journal.counts("sent", kind)
+            assert sent
+            wait_until(lambda: not sent - self.journal.counts("end", kind), f"every {kind} message", PATIENCE)  # noqa: B023
+            assert (kind, self.journal.counts("start", kind) - sent) == (kind, {})
+        assert self.journal.entries("interrupted") == []
+
+    def assert_no_work_while_offline(self):
+        entries = self.journal.entries("start") + self.journal.entries("end")
+        assert [
+            entry
+            for entry in entries
+            for begin, end in self._quiet.get(entry.version, [])
+            if begin < entry.time < end
+        ] == []
+
+
+@pytest.fixture(scope="module")
+def kafka():
+    with Kafka() as broker:
+        yield broker
+
+
+@pytest.fixture(scope="module")
+def rabbitmq():
+    with RabbitMQ() as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def open_bench(nacos3, tmp_path_factory):
+    @contextmanager
+    def opened(rocketmq_kinds=(), **settings):
+        service = f"worker-{uuid.uuid4().hex[:10]}"
+        with ExitStack() as stack:
+            if rocketmq_kinds:
+                topics = (f"{service}-{kind}" for kind in rocketmq_kinds)
+                settings["rocketmq"] = stack.enter_context(RocketMQ(*topics))
+            yield Bench(
+                Workload(nacos3, service, Journal(tmp_path_factory.mktemp("work")), **settings), stack
+            )
+
+    return opened
