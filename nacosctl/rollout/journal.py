@@ -130,6 +130,11 @@ class Journal:
         assert self.release
         self.release = replace(self.release, phase=phase)
 
+    def settle_release(self) -> None:
+        """Consumers have confirmed its last switch."""
+        if self.release and self.release.phase in ("closing", "rolling-back"):
+            self.set_phase("done" if self.release.phase == "closing" else "rolled-back")
+
     def log(self, entry: Entry) -> None:
         runs = [earlier.run for earlier in self.history]
         if entry.run in runs:

@@ -49,6 +49,8 @@ def _observe_instance(journal: Journal, member: Member, version_serves: bool) ->
     restarted = bool(same and same.process and member.process and same.process != member.process)
     if journal.state(member.version) in ("standby", "retired") and (restarted or not same):
         journal.versions[member.version] = replace(journal.versions[member.version], redeployed=True)
+    if same and same.weight == member.instance.weight:
+        same = replace(same, weight=None)
     if same and same.enabled == member.instance.enabled:
         journal.instances[member.id] = replace(same, process=member.process or same.process)
         return

@@ -48,7 +48,9 @@ class Plan:
         """Without a `weight` the instance has its own. A `lent` weight is taken back by the next plan."""
         known = self.survey.known(member)
         own = member.instance.weight if known.weight is None else known.weight
-        known = replace(known, state=state, weight=own if lent else None)
+        # Remembered until it is seen to be back: the run may die before its write.
+        remembered = own if lent else known.weight if weight is None else None
+        known = replace(known, state=state, weight=remembered)
         after = replace(member.instance, enabled=known.enabled, weight=own if weight is None else weight)
         self.targets[member.id] = Target(member, known, after)
 

@@ -23,16 +23,22 @@ def by_weight(new: Sequence[float], old: Sequence[float], percent: int) -> tuple
         ratios = [weight / original for weight, original in zip(given, own, strict=True)]
         return max(ratios) <= 1.1 * min(ratios)
 
-    tried = []
-    total = float(len(new) + len(old))
-    while total <= MAX_WEIGHT * (len(new) + len(old)):
-        pair = scaled(new, total * percent / 100), scaled(old, total * (100 - percent) / 100)
+    def derived(lightest: float) -> tuple[list[int], list[int]]:
+        """The version with the lighter instances starts from `lightest`; the other's weights follow from it."""
+        odds = percent / (100 - percent)
+        new_total, old_total = (lightest * sum(own) / min(own) for own in (new, old))
+        if new_total >= old_total * odds:
+            given = scaled(new, new_total)
+            return given, scaled(old, sum(given) / odds)
+        given = scaled(old, old_total)
+        return scaled(new, sum(given) * odds), given
+
+    for pair in map(derived, range(1, 101)):
         close = error(pair) <= 0.01 * min(percent, 100 - percent)
         if close and keeps_proportions(pair[0], new) and keeps_proportions(pair[1], old):
             return pair
-        tried.append(pair)
-        total = max(total + 1, total * 1.05)
-    return min(tried, key=error)
+    # The weights hit their ceiling: the share matters more than the proportions.
+    return min(map(derived, (100, 10, 1, 0.1, 0.01, 0)), key=error)
 
 
 def by_instances(new: int, old: int, percent: int) -> tuple[int, int]:
