@@ -25,9 +25,13 @@ TRAINS: dict[str, tuple[str, ...]] = {
 
 
 def starter_jar() -> Path:
-    classes = Path(maven.classpath(STARTER, "-Dmaven.test.skip=true", "package").split(os.pathsep)[0])
-    (jar,) = classes.parent.glob("*.jar")
+    (jar,) = target(STARTER, "-Dmaven.test.skip=true", "package").glob("*.jar")
     return jar
+
+
+def target(project: Path, *maven_args: str) -> Path:
+    """The `target` folder that these arguments and goals leave."""
+    return Path(maven.classpath(project, *maven_args).split(os.pathsep)[0]).parent
 
 
 def sample_classpath(boot: str, stack: str) -> str:

@@ -1,33 +1,17 @@
 package io.nacosctl.spring;
 
 import io.nacosctl.spring.nacos.Companion;
-import org.springframework.context.ApplicationContext;
-import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
-import org.springframework.context.event.ContextClosedEvent;
-import org.springframework.core.Ordered;
 
-/** Hears of the shutdown first, and says goodbye last: after the web server and the listeners. */
-final class Farewell implements ApplicationListener<ContextClosedEvent>, SmartLifecycle, Ordered {
-  private final ApplicationContext context;
+/** Says goodbye last: after the web server and the listeners. */
+final class Farewell implements SmartLifecycle {
+
   private final Companion companion;
   private volatile boolean running;
 
-  Farewell(ApplicationContext context, Companion companion) {
-    this.context = context;
+  Farewell(Companion companion) {
+
     this.companion = companion;
-  }
-
-  @Override
-  public int getOrder() {
-    return HIGHEST_PRECEDENCE;
-  }
-
-  @Override
-  public void onApplicationEvent(ContextClosedEvent event) {
-    if (event.getApplicationContext() == context) {
-      companion.beginClosing();
-    }
   }
 
   @Override

@@ -4,10 +4,13 @@ import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import com.alibaba.cloud.nacos.NacosServiceManager;
 import io.nacosctl.spring.nacos.ClientName;
 import io.nacosctl.spring.nacos.Companion;
+import io.nacosctl.spring.nacos.InlineListener;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 
 /** What consumers and providers share. */
@@ -27,7 +30,19 @@ public class NacosctlAutoConfiguration {
   }
 
   @Bean
-  Farewell nacosctlFarewell(ApplicationContext context, Companion companion) {
-    return new Farewell(context, companion);
+  InlineListener<?> nacosctlBeginClosing(ApplicationContext context, Companion companion) {
+    return new InlineListener<>(
+        ContextClosedEvent.class,
+        Ordered.HIGHEST_PRECEDENCE,
+        event -> {
+          if (event.getApplicationContext() == context) {
+            companion.beginClosing();
+          }
+        });
+  }
+
+  @Bean
+  Farewell nacosctlFarewell(Companion companion) {
+    return new Farewell(companion);
   }
 }

@@ -45,7 +45,7 @@ final class ByWeight extends DelegatingServiceInstanceListSupplier {
 
   private List<ServiceInstance> narrow(List<ServiceInstance> instances) {
     Roster roster = dependency.roster();
-    if (roster.weights.even || !dependency.isVouchedFor()) {
+    if (roster.weights.even) {
       return instances;
     }
     Weights weights = instances == roster.usable ? roster.weights : new Weights(instances);

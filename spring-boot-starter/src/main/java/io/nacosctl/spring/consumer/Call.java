@@ -15,13 +15,18 @@ final class Call {
 
   final Dependency dependency;
   private final Claim claim;
-  private boolean choosing = true;
+  private boolean maySend = true;
   private Attempt inFlight;
 
   Call(Dependency dependency, Roster roster) {
     this.dependency = dependency;
     this.claim = new Claim(this, roster);
     dependency.claims.add(claim);
+  }
+
+  /** The balancer is about to read the list, perhaps for a retry. */
+  void choosing() {
+    claim.address = null;
   }
 
   /** An instance has been chosen. A retry sends again, and so ends the earlier attempt. */
@@ -38,7 +43,7 @@ final class Call {
 
   /** There will be no further attempt, though the last one's response may still be unread. */
   synchronized void chosen() {
-    choosing = false;
+    maySend = false;
     if (inFlight == null) {
       dependency.claims.remove(claim);
     }
@@ -46,7 +51,7 @@ final class Call {
 
   /** Ends the call, unless it has got as far as a response. */
   synchronized void abandon() {
-    if (choosing) {
+    if (maySend) {
       end();
     }
   }
@@ -60,7 +65,7 @@ final class Call {
     if (attempt == inFlight) {
       inFlight = null;
       claim.address = null;
-      if (!choosing) {
+      if (!maySend) {
         dependency.claims.remove(claim);
       }
     }

@@ -1,10 +1,11 @@
 package io.nacosctl.spring.consumer;
 
+import java.lang.reflect.Method;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.LogFactory;
+import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.ProxyFactory;
-import org.springframework.aop.support.NameMatchMethodPointcutAdvisor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 
 /**
@@ -23,16 +24,33 @@ abstract class ClientHook implements BeanPostProcessor, MethodInterceptor {
   /** Whether the bean is this hook's kind of client, and is ready to be wrapped. */
   abstract boolean prepare(Object bean);
 
+  abstract Object around(MethodInvocation invocation) throws Throwable;
+
+  /** The proxy's one method as a lambda of the client's interface. */
+  abstract Object asFunction(Object proxy);
+
+  @Override
+  public Object invoke(MethodInvocation invocation) throws Throwable {
+    Method called = invocation.getMethod();
+    if (called.getName().equals(method)) {
+      return around(invocation);
+    }
+    // On the bean itself, andThen and apply would give a chain that goes past the proxy.
+    Object function = asFunction(((ProxyMethodInvocation) invocation).getProxy());
+    return called.isDefault() && called.getDeclaringClass().isInstance(function)
+        ? called.invoke(function, invocation.getArguments())
+        : invocation.proceed();
+  }
+
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
     if (!prepare(bean)) {
       return bean;
     }
-    NameMatchMethodPointcutAdvisor advisor = new NameMatchMethodPointcutAdvisor(this);
-    advisor.setMappedName(method);
+
     ProxyFactory proxy = new ProxyFactory(bean);
     proxy.setProxyTargetClass(true);
-    proxy.addAdvisor(advisor);
+    proxy.addAdvice(this);
     proxy.setFrozen(true);
     try {
       return proxy.getProxy(bean.getClass().getClassLoader());

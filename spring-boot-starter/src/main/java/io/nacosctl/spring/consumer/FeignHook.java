@@ -36,7 +36,12 @@ final class FeignHook extends ClientHook {
   }
 
   @Override
-  public Object invoke(MethodInvocation invocation) throws Throwable {
+  Object asFunction(Object proxy) {
+    return (Client) ((Client) proxy)::execute;
+  }
+
+  @Override
+  Object around(MethodInvocation invocation) throws Throwable {
     String service = origin((Request) invocation.getArguments()[0]).getHost();
     return service == null
         ? invocation.proceed()

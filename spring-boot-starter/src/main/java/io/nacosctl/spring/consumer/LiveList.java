@@ -31,7 +31,10 @@ final class LiveList implements ServiceInstanceListSupplier {
   }
 
   private Mono<List<ServiceInstance>> supply(ContextView context) {
-    if (!isOurs(Call.CURRENT.get()) && !isOurs(context.getOrDefault(Call.class, null))) {
+    Call call = context.getOrDefault(Call.class, Call.CURRENT.get());
+    if (call != null && call.dependency == dependency) {
+      call.choosing();
+    } else {
       dependency.distrust("its balancer is used by a client whose calls the starter cannot count");
     }
     if (dependency.firstList.isDone()) {
@@ -40,10 +43,6 @@ final class LiveList implements ServiceInstanceListSupplier {
     return Mono.<Void>create(sink -> dependency.firstList.thenRun(sink::success))
         .publishOn(Schedulers.boundedElastic())
         .then(Mono.fromSupplier(this::current));
-  }
-
-  private boolean isOurs(Call call) {
-    return call != null && call.dependency == dependency;
   }
 
   private List<ServiceInstance> current() {

@@ -11,6 +11,7 @@ import org.springframework.cloud.client.loadbalancer.LoadBalancerInterceptor;
 import org.springframework.cloud.client.loadbalancer.RetryLoadBalancerInterceptor;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
+import org.springframework.http.client.ClientHttpRequestInterceptor;
 import org.springframework.http.client.ClientHttpResponse;
 import org.springframework.http.client.support.HttpRequestWrapper;
 
@@ -28,7 +29,12 @@ final class RestHook extends ClientHook {
   }
 
   @Override
-  public Object invoke(MethodInvocation invocation) throws Throwable {
+  Object asFunction(Object proxy) {
+    return (ClientHttpRequestInterceptor) ((ClientHttpRequestInterceptor) proxy)::intercept;
+  }
+
+  @Override
+  Object around(MethodInvocation invocation) throws Throwable {
     Object[] arguments = invocation.getArguments();
     String service = ((HttpRequest) arguments[0]).getURI().getHost();
     if (service == null) {

@@ -21,7 +21,12 @@ final class WebClientHook extends ClientHook {
   }
 
   @Override
-  public Object invoke(MethodInvocation invocation) throws Throwable {
+  Object asFunction(Object proxy) {
+    return (ExchangeFilterFunction) ((ExchangeFilterFunction) proxy)::filter;
+  }
+
+  @Override
+  Object around(MethodInvocation invocation) throws Throwable {
     ClientRequest request = (ClientRequest) invocation.getArguments()[0];
     ExchangeFunction next = (ExchangeFunction) invocation.getArguments()[1];
     ExchangeFilterFunction balancer = (ExchangeFilterFunction) invocation.getThis();

@@ -9,6 +9,7 @@ import io.nacosctl.spring.protocol.Digest;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Report;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,7 @@ final class Departure {
   /** What Nacos has served in this address's bucket since it left the list. */
   private final Set<String> served = new HashSet<>();
 
+  private final Set<String> holders = new TreeSet<>();
   private final Set<String> awaited = new TreeSet<>();
   private long nextPoll = Long.MIN_VALUE;
 
@@ -49,7 +51,10 @@ final class Departure {
   void await(Duration limit) {
     LOG.info(
         "Waiting up to " + limit.getSeconds() + " s for callers to let go and for work to finish");
-    if (!Threads.await(this::isOver, limit)) {
+    if (Threads.await(this::isOver, limit)) {
+      LOG.info(
+          holders.isEmpty() ? "All callers have let go" : "Assuming that " + holders + " let go");
+    } else {
       LOG.warn(
           "Shutting down after nacosctl.shutdown-timeout, though still waiting for " + awaited);
     }
@@ -61,7 +66,8 @@ final class Departure {
     }
     awaited.clear();
     if (Threads.now() - provider.changedAt() < LAG_MS) {
-      addHolders();
+      findHolders();
+      awaited.addAll(holders);
     }
     awaited.addAll(provider.busy());
     awaited.addAll(callers.calling(Threads.now()));
@@ -70,29 +76,32 @@ final class Departure {
   }
 
   /** Those who may still have this address: recent callers and reporting consumers. */
-  private void addHolders() {
+  private void findHolders() {
+    holders.clear();
     Set<String> released = new HashSet<>();
     try {
       Session session = companion.session();
       if (session != null && session.isGrpc()) {
         readReports(session)
-            .forEach((process, report) -> (hasLetGo(report) ? released : awaited).add(process));
+            .forEach((process, report) -> (hasLetGo(report) ? released : holders).add(process));
       }
     } catch (NacosException | RuntimeException e) {
       LOG.debug("Cannot read the consumers' reports, so each caller gets its full lag", e);
     }
     callers.recent(Threads.now()).stream()
         .filter(caller -> !released.contains(caller))
-        .forEach(awaited::add);
+        .forEach(holders::add);
   }
 
   private Map<String, Report> readReports(Session session) throws NacosException {
     String service = companion.discovery.getService();
     String group = companion.discovery.getGroup();
-    List<Instance> listed = session.query(service, group);
+    List<Instance> listed = new ArrayList<>(session.query(service, group));
     if (listed.stream().anyMatch(each -> each.toInetAddr().equals(address))) {
-      awaited.add("Nacos");
+      holders.add("Nacos");
     } else {
+      served.add(Digest.at(address, Digest.of(listed)));
+      listed.removeIf(each -> !each.isHealthy()); // as r-nacos pushes it
       served.add(Digest.at(address, Digest.of(listed)));
     }
     return ConsumerReports.read(session, new Names(group, service));

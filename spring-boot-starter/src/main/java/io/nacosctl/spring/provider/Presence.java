@@ -77,6 +77,7 @@ final class Presence {
     boolean listed = self != null;
     // An inherited or unexplained state is not made to last; one that an operator caused is.
     boolean switched = online != null && online != listed && (listed || listedOn == session);
+    catchingUp &= !switched;
     if (listed) {
       listedOn = session;
       rnacos = Session.isFromRnacos(self);

@@ -3,15 +3,21 @@ package io.nacosctl.spring.provider;
 import io.nacosctl.spring.ConditionalOnNacosProvider;
 import io.nacosctl.spring.NacosctlProperties;
 import io.nacosctl.spring.nacos.Companion;
+import io.nacosctl.spring.nacos.InlineListener;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication.Type;
+import org.springframework.cloud.client.discovery.event.InstancePreRegisteredEvent;
+import org.springframework.cloud.client.discovery.event.InstanceRegisteredEvent;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.context.support.AbstractApplicationContext;
+import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 
 /** Makes a registered application follow its own state, and report it. */
@@ -43,6 +49,32 @@ public class ProviderAutoConfiguration {
       Requests requests) {
     return new ProviderLifecycle(
         (AbstractApplicationContext) context, companion, settings, requests);
+  }
+
+  /** Last, so that it sees the labels that the application's own listeners add. */
+  @Bean
+  InlineListener<?> nacosctlBeforeRegistering(ProviderLifecycle provider) {
+    return new InlineListener<>(
+        InstancePreRegisteredEvent.class, Ordered.LOWEST_PRECEDENCE, provider::beforeRegistering);
+  }
+
+  @Bean
+  InlineListener<?> nacosctlOnRegistered(ProviderLifecycle provider) {
+    return new InlineListener<>(
+        InstanceRegisteredEvent.class, Ordered.LOWEST_PRECEDENCE, provider::registered);
+  }
+
+  @Bean
+  InlineListener<?> nacosctlOnRefreshed(ProviderLifecycle provider) {
+    return new InlineListener<>(
+        ContextRefreshedEvent.class, Ordered.LOWEST_PRECEDENCE, provider::refreshed);
+  }
+
+  /** Before other listeners, which close the executors and clients that requests still need. */
+  @Bean
+  InlineListener<?> nacosctlOnClosing(ProviderLifecycle provider) {
+    return new InlineListener<>(
+        ContextClosedEvent.class, Ordered.HIGHEST_PRECEDENCE + 1, provider::closing);
   }
 
   @Configuration(proxyBeanMethods = false)

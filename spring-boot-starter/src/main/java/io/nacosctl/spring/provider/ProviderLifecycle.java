@@ -19,13 +19,10 @@ import org.springframework.cloud.client.discovery.event.InstancePreRegisteredEve
 import org.springframework.cloud.client.discovery.event.InstanceRegisteredEvent;
 import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.ContextRefreshedEvent;
-import org.springframework.context.event.EventListener;
 import org.springframework.context.support.AbstractApplicationContext;
-import org.springframework.core.Ordered;
-import org.springframework.core.annotation.Order;
 
 /** Ties the provider to the application's registration, start and shutdown. */
-class ProviderLifecycle implements DisposableBean {
+final class ProviderLifecycle implements DisposableBean {
   private static final Log LOG = LogFactory.getLog(ProviderLifecycle.class);
 
   private final AbstractApplicationContext context;
@@ -56,9 +53,6 @@ class ProviderLifecycle implements DisposableBean {
     this.requests = requests;
   }
 
-  /** Last, so that it sees the labels that the application's own listeners add. */
-  @EventListener
-  @Order(Ordered.LOWEST_PRECEDENCE)
   synchronized void beforeRegistering(InstancePreRegisteredEvent event) {
     if (!(event.getRegistration() instanceof NacosRegistration)) {
       return;
@@ -82,7 +76,6 @@ class ProviderLifecycle implements DisposableBean {
     }
   }
 
-  @EventListener
   synchronized void registered(InstanceRegisteredEvent<?> event) {
     if (event.getConfig() instanceof NacosDiscoveryProperties
         && identity != null
@@ -92,7 +85,6 @@ class ProviderLifecycle implements DisposableBean {
     }
   }
 
-  @EventListener
   synchronized void refreshed(ContextRefreshedEvent event) {
     if (event.getApplicationContext() != context || refreshed) {
       return;
@@ -119,9 +111,6 @@ class ProviderLifecycle implements DisposableBean {
     }
   }
 
-  /** Before other listeners, which close the executors and clients that requests still need. */
-  @EventListener
-  @Order(Ordered.HIGHEST_PRECEDENCE + 1)
   synchronized void closing(ContextClosedEvent event) {
     if (event.getApplicationContext() != context) {
       return;
