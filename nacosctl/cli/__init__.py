@@ -1,57 +1,62 @@
 """The command line: a module per verb, which parses, calls, and hands the result to output."""
 
+import gc
+import importlib
 import os
 import re
 import sys
 import threading
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from nacosctl import __version__
-from nacosctl.cli import (
-    forget,
-    guard,
-    history,
-    listing,
-    offline,
-    online,
-    promote,
-    retire,
-    rollback,
-    status,
-    unlock,
-    wait,
-    weight,
-)
 from nacosctl.errors import BadUsage, Failure
 from nacosctl.output.screen import Screen
 
-VERBS = [
-    module.VERB
-    for module in (
-        status,
-        listing,
-        promote,
-        rollback,
-        online,
-        offline,
-        weight,
-        wait,
-        retire,
-        history,
-        guard,
-        unlock,
-        forget,
-    )
-]
+if TYPE_CHECKING:
+    from nacosctl.cli.verb import Verb
+
+# A verb's module is loaded only when the verb is used, so the overview is here.
+COMMANDS = {
+    "status": "Show what serves, who calls it, and what to run next.",
+    "list": "List the instances, offline ones too.",
+    "promote": "Switch all calls to the new version.",
+    "rollback": "Undo the last release.",
+    "online": "Put a version or single instances online.",
+    "offline": "Take a version or single instances offline.",
+    "weight": "Set the Nacos weight.",
+    "wait": "Wait until a version is ready, or drained.",
+    "retire": "Check that the old version may be powered off.",
+    "history": "Show who switched what, when and why.",
+    "guard": "Repair drift until stopped.",
+    "unlock": "Free a service's lease.",
+    "forget": "Delete a service's record.",
+}
+_MODULES = {"list": "listing"}
+_EXAMPLES = """\b
+Examples:
+  export NACOS_SERVER_ADDR=10.0.0.5:8848 NACOSCTL_SERVICE=orders
+  nacosctl status
+  nacosctl promote --version v2
+  nacosctl rollback
+  nacosctl promote -h
+"""
+
+
+def load(name: str) -> "Verb":
+    verb: Verb = importlib.import_module(f"nacosctl.cli.{_MODULES.get(name, name)}").VERB
+    return verb
 
 
 def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print nacosctl's own version.")] = False,
 ) -> None:
-    """Blue/green traffic switching for services on Nacos. Options go after the command."""
+    """Blue/green traffic switching for services on Nacos.
+
+    Options go after the command.
+    """
     if context.invoked_subcommand is None:
         context.obj.say(f"nacosctl {__version__}" if version else context.get_help())
     elif version:
@@ -61,16 +66,21 @@ def _root(
 
 
 def _app(arguments: list[str]) -> typer.Typer:
+    # A shell that asks for completions passes the line in a variable.
+    line = os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS", "")
+    typed = [*arguments, *line.split()]
     app = typer.Typer(
-        add_completion=False,
+        add_completion=not (arguments and arguments[0] in COMMANDS),
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    app.callback(invoke_without_command=True)(_root)
-    # Building a command takes a few milliseconds, so only the one that is called is built.
-    for verb in [verb for verb in VERBS if [verb.name] == arguments[:1]] or VERBS:
-        verb.add_to(app)
+    app.callback(invoke_without_command=True, epilog=_EXAMPLES)(_root)
+    for name, summary in COMMANDS.items():
+        if name in typed:
+            load(name).add_to(app, summary)
+        else:
+            app.command(name, short_help=summary)(lambda: None)
     return app
 
 
@@ -81,9 +91,10 @@ def run(arguments: list[str]) -> int:
     )
     try:
         stopped = _app(arguments)(arguments, prog_name="nacosctl", standalone_mode=False, obj=screen)
-        return stopped or screen.close()
+    except SystemExit as answered:  # completion
+        return int(answered.code or 0)
     except typer.TyperException as error:
-        verb = next((verb.name for verb in VERBS if verb.name in arguments), "")
+        verb = next((word for word in arguments if word in COMMANDS), "")
         early = "Options go after the command. " if verb and arguments[0] != verb else ""
         return screen.close(
             BadUsage(error.format_message(), f"{early}See: nacosctl {verb} --help".replace("  ", " "))
@@ -92,10 +103,13 @@ def run(arguments: list[str]) -> int:
         return screen.close(failure)
     except Exception as bug:
         return screen.crash(bug)
+    return stopped or screen.close()
 
 
 def main() -> NoReturn:
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     code = run(sys.argv[1:])
+    gc.freeze()  # nor is there any point in collecting at exit
     if threading.active_count() > 1:
         os._exit(code)  # a cancelled request may still be hanging; all output is flushed
     sys.exit(code)

@@ -3,26 +3,27 @@
 import contextlib
 import os
 import shlex
-import signal
 from collections.abc import Iterator
 from functools import cached_property
-from types import FrameType
+from typing import TYPE_CHECKING
 
 from nacosctl.cli import resolve
-from nacosctl.cli.settings import SPECS, WHERE, WHO, Settings, flag_of
+from nacosctl.cli.settings import REPORTING, SPECS, WHERE, WHO, Settings, flag_of
 from nacosctl.confirm.verdict import Policy
-from nacosctl.errors import BadUsage, Cancelled
+from nacosctl.errors import BadUsage
 from nacosctl.nacos.client import Nacos
-from nacosctl.output.outcome import outcome
 from nacosctl.output.screen import Screen
 from nacosctl.rollout.origin import origin
 from nacosctl.rollout.reader import Scope
 from nacosctl.rollout.releases import Terms
-from nacosctl.rollout.rollout import Rollout
-from nacosctl.rollout.run import Options
 from nacosctl.rollout.selection import Selection
 
+if TYPE_CHECKING:  # commands that only read start sooner without them
+    from nacosctl.rollout.rollout import Rollout
+    from nacosctl.rollout.run import Options
+
 DEFAULT_TIMEOUT = 300.0
+_NOT_THE_COMMAND = (*WHERE, *WHO, *REPORTING, "output", "verbose", "reason")
 
 
 class Call:
@@ -33,8 +34,6 @@ class Call:
         self.origin = origin(os.environ)
         self._verb, self._flags = verb, flags
         screen.scope_flags = {name: self._arguments(name) for name in (*WHERE, *WHO) if name in flags}
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._cancel)
 
     @cached_property
     def nacos(self) -> Nacos:
@@ -67,12 +66,18 @@ class Call:
     def terms(self) -> Terms:
         return Terms(self.origin.pipeline, self.settings.standby)
 
-    def options(self, no_wait: bool = False) -> Options:
+    def options(self, no_wait: bool = False) -> "Options":
+        from nacosctl.rollout.run import Options
+
         settings = self.settings
         for other in ("no_wait", "timed_wait"):
             if settings.require_confirmed and getattr(settings, other):
-                raise BadUsage(f"--require-confirmed and {flag_of(other)} contradict each other.")
-        own = [name for name in self._flags if name not in (*WHERE, *WHO, "output", "verbose", "reason")]
+                hint = "To lift it for this run, set NACOSCTL_REQUIRE_CONFIRMED=false."
+                raise BadUsage(
+                    f"--require-confirmed and {flag_of(other)} contradict each other.",
+                    hint * ("require_confirmed" not in self._flags),
+                )
+        own = [name for name in self._flags if name not in _NOT_THE_COMMAND]
         public = [
             *self._verb,
             *(word for name in own if not SPECS[name].private for word in self._arguments(name)),
@@ -102,7 +107,10 @@ class Call:
         self.screen.announce(self.nacos, [scope.service for scope in scopes], self.settings.dry_run)
 
     @contextlib.contextmanager
-    def rollout(self, no_wait: bool = False) -> Iterator[Rollout]:
+    def rollout(self, no_wait: bool = False) -> Iterator["Rollout"]:
+        from nacosctl.output.outcome import outcome
+        from nacosctl.rollout.rollout import Rollout
+
         scopes, options = self.scopes(), self.options(no_wait)
         self.announce(scopes)
         rollout = Rollout(self.nacos, scopes, options, self.screen.progress)
@@ -118,9 +126,6 @@ class Call:
             word for text in self._flags[name] for word in ((flag, text) if SPECS[name].metavar else (flag,))
         ]
 
-    def _cancel(self, number: int, frame: FrameType | None) -> None:
-        # A second signal ends the process at once; the lease then expires.
-        signal.signal(number, signal.SIG_DFL)
+    def hurry(self) -> None:
         if "nacos" in self.__dict__:
             self.nacos.hurry()
-        raise Cancelled(number)

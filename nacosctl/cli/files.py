@@ -2,7 +2,9 @@
 
 import difflib
 import os
+import re
 import sys
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,7 +23,7 @@ LARGEST = 2**20
 _PLURALS = {"services": "service", "servers": "server"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layer:
     """Settings from one place, still as text."""
 
@@ -63,23 +65,48 @@ def read_text(path: Path) -> str:
 
 
 def _read(path: Path) -> SettingsFile:
+    content = read_text(path)
     try:
-        table = tomllib.loads(read_text(path), parse_float=str)  # 1.10 is not 1.1
+        table = tomllib.loads(content, parse_float=str)  # 1.10 is not 1.1
     except tomllib.TOMLDecodeError as error:
-        raise BadUsage(
-            f"{path} is not valid TOML: {error}.", 'Text needs straight quotes: timeout = "90s".'
-        ) from None
+        raise BadUsage(f"{path} is not valid TOML: {error}.", _syntax_hint(content, str(error))) from None
     contexts = table.pop("contexts", {})
     if not isinstance(contexts, dict) or not all(isinstance(context, dict) for context in contexts.values()):
         raise BadUsage(f"{path}: 'contexts' holds one table for each context.", "Write [contexts.prod].")
+    if nested := [name for name, context in contexts.items() if "context" in context]:
+        raise BadUsage(
+            f"{path}: 'context' stands inside [contexts.{nested[0]}].",
+            "Move it above the first [contexts...] line.",
+        )
     return SettingsFile(
         _layer(path, table), {name: _layer(path, context) for name, context in contexts.items()}
     )
 
 
+def _syntax_hint(content: str, error: str) -> str:
+    """The line is not quoted, since it may hold a secret."""
+    place = re.search(r"line (\d+), column (\d+)", error)
+    line = content.split("\n")[int(place[1]) - 1] if place else ""
+    found = line[int(place[2]) - 1 :][:1] if place else ""
+    if not found.isascii() and not found.isalnum():
+        return (
+            f"It has a {unicodedata.name(found, 'control character').lower()} there: type it again in ASCII."
+        )
+    if "overwrite" in error or "twice" in error:
+        return "That is set twice."
+    if "\\" in line:
+        return "Put text with backslashes in single quotes."
+    return 'Write one key = value on each line, with text in straight quotes: timeout = "90s".'
+
+
 def _layer(path: Path, table: dict[str, Any]) -> Layer:
     layer = Layer({}, {})
     for key, value in table.items():
+        if isinstance(value, dict):
+            raise BadUsage(
+                f"{path}: there is no table '{key}'.",
+                "Settings stand at the top of the file, or under [contexts.NAME].",
+            )
         name = _setting_name(path, key)
         items = value if isinstance(value, list) else [value]
         if name in layer.values:
@@ -89,7 +116,9 @@ def _layer(path: Path, table: dict[str, Any]) -> Layer:
         texts = [str(item).lower() if isinstance(item, bool) else str(item).strip() for item in items]
         if SPECS[name].is_path:
             texts = [str(path.parent / os.path.expanduser(text)) for text in texts if text]
-        if any(texts):
+        if name == "namespace" and texts == [""]:
+            texts = ["public"]  # Nacos's own spelling of it; unset would let another namespace through
+        if any(texts) or (value == [] and SPECS[name].many):
             layer.values[name] = [text for text in texts if text]
             layer.sources[name] = f"'{key}' in {path}"
     return layer

@@ -25,6 +25,8 @@ def promote(call: Call) -> None:
     The old version keeps running on standby, so that a rollback takes seconds.
     """
     settings = call.settings
+    if settings.version == "":
+        raise BadUsage("The new version needs a label.", "Deploy it with one.")
     if list(settings.steps) != sorted(settings.steps):
         raise BadUsage(f"The steps must rise: {','.join(map(str, settings.steps))}.")
     request = flow.Request(

@@ -13,6 +13,7 @@ from nacosctl.errors import BadUsage
 from nacosctl.nacos.model import Service
 from nacosctl.nacos.transport import Access
 
+PASSWORD = "NACOS_PASSWORD"
 _MAY_BE_EMPTY = {"namespace": "public", "reason": ""}
 
 
@@ -22,10 +23,10 @@ def resolve(flags: dict[str, list[str]], accepted: Collection[str]) -> Settings:
         {name: flag_of(name) for name in flags},
     )
     files = settings_files()
-    layers = [given, _environment(), *(file.top for file in files)]
-    chooser = next((layer for layer in layers if "context" in layer.values), None)
-    if chooser:
-        name = chooser.values["context"][0]
+    environment = _environment()
+    layers = [given, environment, *(file.top for file in files)]
+    if chooser := _first(layers, "context"):
+        name = str(parse("context", chooser.values["context"], chooser.sources["context"]))
         contexts = [file.contexts[name] for file in files if name in file.contexts]
         if not contexts:
             known = words.listed(other for file in files for other in file.contexts)
@@ -37,9 +38,17 @@ def resolve(flags: dict[str, list[str]], accepted: Collection[str]) -> Settings:
         layers[at:at] = contexts
     found: dict[str, Any] = {}
     for name in accepted:
-        if layer := next((layer for layer in layers if name in layer.values), None):
+        if layer := _first(layers, name):
             found[name] = parse(name, layer.values[name], layer.sources[name])
+    # The password follows the same order as the rest: the variable beats a file that a weaker place names.
+    weaker = layers[layers.index(environment) + 1 :]
+    if os.environ.get(PASSWORD) and _first(layers, "password_file") in weaker:
+        found.pop("password_file", None)
     return Settings(**found)
+
+
+def _first(layers: list[Layer], name: str) -> Layer | None:
+    return next((layer for layer in layers if name in layer.values), None)
 
 
 def _trimmed(name: str, texts: list[str]) -> list[str]:
@@ -61,6 +70,8 @@ def _environment() -> Layer:
 
 def parse(name: str, texts: list[str], source: str) -> object:
     spec = SPECS[name]
+    if not texts:  # a file's empty list
+        return ()
     if spec.commas:
         joined = ",".join(texts)
         texts = (
@@ -93,7 +104,7 @@ def services(settings: Settings) -> list[Service]:
 
 
 def access(settings: Settings) -> Access:
-    password = os.environ.get("NACOS_PASSWORD", "")
+    password = os.environ.get(PASSWORD, "")
     if settings.password_file:
         password = read_text(Path(settings.password_file)).removesuffix("\n")
     if settings.username and not password:

@@ -1,4 +1,5 @@
 from nacosctl.cli.call import Call
+from nacosctl.cli.settings import REPORTING
 from nacosctl.cli.verb import Verb
 from nacosctl.rollout import retire as flow
 
@@ -12,7 +13,7 @@ def retire(call: Call) -> None:
 VERB = Verb(
     "retire",
     retire,
-    ("version", "wait", "dry_run", "reason", "timeout"),
+    ("version", "wait", "dry_run", "reason", "expect_live", "timeout", *REPORTING),
     ["retire", "retire --version v1 --wait"],
     {
         "version": "Default: the one that the last release replaced.",

@@ -22,8 +22,10 @@ VERB = Verb(
     {
         "version": "Only if the last release was this version's; else there is nothing to do.",
         "min_instances": "Healthy standby instances needed. Default: half of what there was.",
+        "expect_live": "Refuse unless the release to undo is this version's.",
+        "require_confirmed": "Refuse if any consumer would be assumed. Only the flag counts here.",
         "force": "Go on even if the standby is short, retired or another build.",
         "instance": HIDDEN_HELP,
     },
-    flags_only=("min_instances",),
+    flags_only=("min_instances", "require_confirmed"),
 )

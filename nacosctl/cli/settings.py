@@ -63,9 +63,12 @@ class Settings:
     cert_file: str = setting("", values.text, "FILE", "Client certificate.", "NACOSCTL_CERT_FILE", is_path=True)
     key_file: str = setting("", values.text, "FILE", "Its key, if separate.", "NACOSCTL_KEY_FILE", is_path=True)
     output: str = option("text", values.output, "FORMAT", "text or json.", short="-o")
+    summary: str = option(
+        "", values.text, "FILE", "Append the result to this file, in Markdown.", env=("NACOSCTL_SUMMARY", "GITHUB_STEP_SUMMARY"))
+    dotenv: str = option("", values.text, "FILE", "Write RELEASE_LIVE and the like to this file, for later jobs.")
     verbose: bool = flag("Log each request to stderr.", short="-v")
 
-    version: str | None = option(None, values.name, "VERSION", "The instances with this version label.")
+    version: str | None = option(None, values.version, "VERSION", "The instances with this version label, or 'unlabelled'.")
     instance: tuple[tuple[str, int], ...] = option(
         (), values.address, "IP:PORT", "An instance. Repeatable.", many=True, commas=True)
     cluster: str | None = option(None, values.name, "NAME", "Only within this cluster.")
@@ -73,7 +76,8 @@ class Settings:
     dry_run: bool = flag("Show what would change, and change nothing.")
     force: bool = flag("Go on even if a service or a cluster is left with no healthy instance.")
     reason: str = option("", values.text, "TEXT", "Why; kept in the history.")
-    expect_live: str | None = option(None, values.name, "VERSION", "Refuse unless this version is live.")
+    expect_live: str | None = option(
+        None, values.version, "VERSION", "Refuse unless this version is live, or the run is a retry.")
     no_record: bool = flag("Emergency: switch without the record and its lease.")
 
     timeout: float | None = setting(
@@ -108,7 +112,7 @@ class Settings:
     max_error_rate: float | None = setting(
         None, values.rate, "RATE", "Gate: at most this share of the new version's calls fail, such as 1%.")
 
-    to: str | None = option(None, values.name, "VERSION", "Go back to this standby version.")
+    to: str | None = option(None, values.version, "VERSION", "Go back to this standby version.")
     ready: bool = flag("Until enough instances are healthy.")
     drained: bool = flag("Until it is offline, consumers have let go, and its work has finished.")
     wait: bool = flag("Block until it may be powered off.")
@@ -125,7 +129,8 @@ SPECS: dict[str, Spec] = {field.name: field.metadata["spec"] for field in datacl
 WHERE = ("server", "namespace", "group", "service", "version_key", "context")
 WHO = ("username", "password_file", "ca_file", "cert_file", "key_file")
 SELECTING = ("version", "instance", "cluster")
-WRITING = ("dry_run", "force", "reason", "expect_live", "timeout")
+REPORTING = ("summary", "dotenv")
+WRITING = ("dry_run", "force", "reason", "expect_live", "timeout", *REPORTING)
 CONFIRMING = ("assume_after", "require_confirmed", "timed_wait", "no_wait")
 
 

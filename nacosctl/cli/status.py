@@ -1,10 +1,10 @@
 import contextlib
 
 from nacosctl.cli.call import Call
+from nacosctl.cli.settings import REPORTING
 from nacosctl.cli.verb import HIDDEN_HELP, Verb
 from nacosctl.errors import BadUsage, NacosFailure
 from nacosctl.nacos.parallel import each
-from nacosctl.nacos.pushes import Pushes
 from nacosctl.output.result import Result
 from nacosctl.output.status import namespace_view, service_view, trouble_view
 from nacosctl.rollout import missing, namespace
@@ -20,13 +20,14 @@ def status(call: Call) -> None:
     With no service, show one row for each service of the namespace.
     """
     settings = call.settings
-    if settings.watch and (settings.check or settings.output == "json"):
-        raise BadUsage("--watch never ends, so it goes with neither --check nor -o json.")
+    if settings.watch and (settings.check or settings.dotenv or settings.output == "json"):
+        raise BadUsage("--watch never ends, so it does not go with --check, --dotenv or -o json.")
     scopes = [] if settings.all else call.scopes(required=False)
-    statuses, call.screen.result = _look(call, scopes)
+    statuses, result = _look(call, scopes)
     if scopes:
         for one in statuses:
             missing.require_service(call.nacos, one.survey)
+    call.screen.result = result
     if settings.check:
         require_sound(statuses)
     if settings.watch:
@@ -44,6 +45,8 @@ def _look(call: Call, scopes: list[Scope]) -> tuple[list[Status], Result]:
 
 
 def _watch(call: Call, scopes: list[Scope], statuses: list[Status]) -> None:
+    from nacosctl.nacos.pushes import Pushes
+
     with contextlib.closing(Pushes(call.nacos)) as pushes:
         while True:
             call.screen.refresh()
@@ -59,7 +62,8 @@ def _watch(call: Call, scopes: list[Scope], statuses: list[Status]) -> None:
 VERB = Verb(
     "status",
     status,
-    ("check", "watch", "all", "instance"),
-    ["status -s orders", "status --all", "status --check"],
+    ("check", "watch", "all", "instance", *REPORTING),
+    ["status -s orders", "status --all", "status --check", "status --dotenv release.env"],
     {"instance": HIDDEN_HELP},
+    flags_only=("summary",),
 )

@@ -3,7 +3,9 @@
 import math
 import re
 
+from nacosctl import words
 from nacosctl.nacos.model import MAX_WEIGHT
+from nacosctl.output.result import UNLABELLED
 
 _UNITS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _PART = r"(\d+(?:\.\d+)?)\s*(ms|sec|min|s|m|h|d)\s*"
@@ -21,6 +23,10 @@ def name(value: str) -> str:
     if len(value) > LONGEST_NAME or not value.isprintable():
         raise ValueError(f"a name of at most {LONGEST_NAME} printable characters")
     return value
+
+
+def version(value: str) -> str:
+    return "" if value in (UNLABELLED, words.label("")) else name(value)
 
 
 def duration(value: str) -> float:

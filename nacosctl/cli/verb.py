@@ -7,9 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
+from nacosctl.cli import aftermath
 from nacosctl.cli.call import Call
+from nacosctl.cli.completion import completer
 from nacosctl.cli.resolve import resolve
 from nacosctl.cli.settings import SPECS, WHERE, WHO, flag_of
+from nacosctl.cli.signals import cancellable
 
 SHARED = (*WHERE, *WHO, "output", "verbose")
 HIDDEN_HELP = "Where r-nacos hides an offline instance. Repeatable."
@@ -28,7 +31,7 @@ class Verb:
     def help_of(self, name: str) -> str:
         return self.helps.get(name, SPECS[name].help)
 
-    def add_to(self, app: typer.Typer) -> None:
+    def add_to(self, app: typer.Typer, summary: str) -> None:
         accepted = (*self.options, *SHARED)
 
         def entry(context_: typer.Context, **given: Any) -> None:
@@ -37,7 +40,11 @@ class Verb:
             settings = resolve(
                 flags, [name for name in accepted if name in flags or name not in self.flags_only]
             )
-            self.run(Call([self.name, *positional], flags, settings, context_.obj), *positional)
+            call = Call([self.name, *positional], flags, settings, context_.obj)
+            call.screen.as_json = settings.output == "json"
+            aftermath.arrange(call, self.name)
+            with cancellable(call.hurry):
+                self.run(call, *positional)
 
         parameters = [_parameter("context_", typer.Context)]
         if self.argument:
@@ -48,7 +55,7 @@ class Verb:
         app.command(
             self.name,
             help=inspect.getdoc(self.run),
-            short_help=(inspect.getdoc(self.run) or "").partition("\n")[0],
+            short_help=summary,
             epilog="\b\nExamples:\n" + "\n".join(f"  nacosctl {example}" for example in self.examples),
             # So that a negative number gets the message about its range.
             context_settings={"ignore_unknown_options": bool(self.argument)},
@@ -57,13 +64,15 @@ class Verb:
     def _option(self, name: str) -> inspect.Parameter:
         spec = SPECS[name]
         names = [flag_of(name), *filter(None, [spec.short])]
-        help = self.help_of(name) + (f" [{spec.env[0]}]" if spec.env else "")
+        help = self.help_of(name) + (f" [{spec.env[0]}]" if spec.env and name not in self.flags_only else "")
         if not spec.metavar:
             return _parameter(
                 name, Annotated[bool, typer.Option(*names, help=help, show_default=False)], False
             )
         # Always a list, so that a flag given twice is noticed.
-        option = typer.Option(*names, help=help, metavar=spec.metavar, show_default=False)
+        option = typer.Option(
+            *names, help=help, metavar=spec.metavar, show_default=False, autocompletion=completer(name)
+        )
         return _parameter(name, Annotated[list[str] | None, option], None)
 
 

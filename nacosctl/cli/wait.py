@@ -1,4 +1,5 @@
 from nacosctl.cli.call import Call
+from nacosctl.cli.settings import REPORTING
 from nacosctl.cli.verb import HIDDEN_HELP, Verb
 from nacosctl.errors import BadUsage
 from nacosctl.rollout import readiness
@@ -29,6 +30,7 @@ VERB = Verb(
         "require_confirmed",
         "timed_wait",
         "instance",
+        *REPORTING,
     ),
     ["wait --version v2 --ready", "wait --version v1 --drained"],
     {"instance": HIDDEN_HELP},

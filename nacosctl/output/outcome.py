@@ -18,9 +18,12 @@ from nacosctl.output.result import (
     instance_json,
     server_json,
     service_json,
+    standing_json,
 )
 from nacosctl.rollout.plan import Target
 from nacosctl.rollout.rollout import Rollout
+from nacosctl.rollout.run import Run
+from nacosctl.rollout.status import assess
 
 
 def outcome(rollout: Rollout) -> Result:
@@ -33,7 +36,8 @@ def outcome(rollout: Rollout) -> Result:
     def blocks(view: View) -> Iterator[Block]:
         if dry_run and changes:
             yield _plan_table(changes, len(heard) > 1)
-        yield from verdicts.tables(heard)
+        tables = list(verdicts.tables(heard))
+        yield from tables + [Text()] * bool(tables)
         yield from map(text.note, notes)
 
     def conclusion() -> Iterator[Block]:
@@ -47,15 +51,14 @@ def outcome(rollout: Rollout) -> Result:
                     None, [f"{seconds:.1f}s", "nothing to change" * _no_op(rollout), verdicts.summary(heard)]
                 )
             )
-            yield Text.assemble(
-                text.plain(f"{rollout.headline}{_safety(rollout, heard)}", "bold green"),
-                (f" ({detail})", "dim"),
-            )
+            yield text.plain(f"Took {detail}.", "dim")
+            yield text.plain(f"{rollout.headline}{_safety(rollout, heard)}", "bold green")
 
     document = server_json(rollout.nacos) | {
         "message": None if dry_run else rollout.headline + _safety(rollout, heard),
         "dry_run": dry_run,
         "seconds": round(seconds, 2),
+        "services": [standing_json(assess(run.seen, [])) for run in rollout.runs if run.seen],
         "changes": [_change_json(service, target) for service, target in changes],
         "instances": [
             instance_json(run.service, m) for run in rollout.runs if run.seen for m in run.seen.members
@@ -79,7 +82,14 @@ def outcome(rollout: Rollout) -> Result:
         ],
         "notes": notes,
     }
-    return Result(document, blocks, conclusion)
+    return Result(document, blocks, conclusion, is_news=bool(changes) or any(map(_moved, rollout.runs)))
+
+
+def _moved(run: Run) -> bool:
+    """A repeat that only finishes the waiting moves the release too."""
+    return bool(
+        run.rehearsed and run.seen and run.rehearsed[0].survey.journal.release != run.seen.journal.release
+    )
 
 
 def _changes(rollout: Rollout) -> list[tuple[Service, Target]]:

@@ -1,5 +1,7 @@
 """Progress on standard error: live tables in a terminal, one plain line per change in a log."""
 
+from __future__ import annotations
+
 import math
 import threading
 import time
@@ -7,14 +9,16 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rich.console import Console, Group
+from rich.text import Text
 
 from nacosctl import words
-from nacosctl.confirm.verdict import Verdict
-from nacosctl.nacos.model import Service
 from nacosctl.output import text, verdicts
 
 if TYPE_CHECKING:
     from rich.live import Live
+
+    from nacosctl.confirm.verdict import Verdict
+    from nacosctl.nacos.model import Service
 
 SIGN_OF_LIFE = 10.0
 WORTH_A_LINE = 1.0  # most consumers are pending for less than this, which is no news
@@ -81,15 +85,16 @@ class TerminalProgress:
 
     def step(self, message: str) -> None:
         for line in message.split("\n"):
-            self._console.print(
-                text.plain(f"{time.monotonic() - self._started:5.1f}s ", "dim"), text.plain(line)
-            )
+            self._console.print(Text.assemble(self._clock(), text.plain(line)))
 
     def waiting(
         self, what: str, heard: Mapping[Service, Verdict] | None = None, left: float | None = None
     ) -> None:
         self._show(
-            Group(text.plain(_headline(what, heard or {}, left), "yellow"), *verdicts.tables(heard or {}))
+            Group(
+                Text.assemble(self._clock(), text.plain(_headline(what, heard or {}, left), "yellow")),
+                *verdicts.tables(heard or {}),
+            )
         )
 
     def counting(self, what: str, done: int, total: int) -> None:
@@ -101,6 +106,9 @@ class TerminalProgress:
             if self._live:
                 self._live.stop()
                 self._live = None
+
+    def _clock(self) -> Text:
+        return text.plain(f"{time.monotonic() - self._started:5.1f}s  ", "dim")
 
     def _show(self, view: Group) -> None:
         from rich.live import Live

@@ -1,16 +1,25 @@
 """What a command hands to the screen, and the JSON rows that several commands share."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from __future__ import annotations
 
-from rich.table import Table
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
 from rich.text import Text
 
-from nacosctl.confirm.audience import Consumer
-from nacosctl.nacos.client import Nacos
-from nacosctl.nacos.model import Service
-from nacosctl.rollout.survey import Member
+from nacosctl import words
+from nacosctl.output.grid import Grid
+
+if TYPE_CHECKING:  # --help needs none of them
+    from nacosctl.confirm.audience import Consumer
+    from nacosctl.nacos.client import Nacos
+    from nacosctl.nacos.model import Service
+    from nacosctl.rollout.origin import Origin
+    from nacosctl.rollout.status import Status
+    from nacosctl.rollout.survey import Member
+
+UNLABELLED = "unlabelled"  # how a flag or a variable names the instances that have no version label
 
 Json = dict[str, Any]
 
@@ -31,7 +40,7 @@ class View:
     width: int
 
 
-Block = Text | Table | Command
+Block = Text | Grid | Command
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,37 @@ class Result:
     document: Json = field(default_factory=dict)
     blocks: Callable[[View], Iterable[Block]] = lambda view: ()
     conclusion: Callable[[], Iterable[Block]] = tuple  # shown only if the command succeeds
+    is_news: bool = False  # the release moved
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What was run, for those who read of it elsewhere."""
+
+    verb: str
+    services: Sequence[str]
+    origin: Origin
+    reason: str
+
+
+def result_word(document: Json) -> str:
+    return "done" if document["ok"] else str(document["error"]["code"])
+
+
+def story(occasion: Occasion, document: Json) -> Iterator[str]:
+    """The result in a few lines."""
+    error, origin = document.get("error") or {}, occasion.origin
+    yield from filter(None, [document.get("message"), error.get("message"), error.get("hint")])
+    yield from (f"Note: {note}" for note in document.get("notes", ()))
+    facts = {
+        "Service": occasion.services and words.listed(occasion.services),
+        "Nacos": "server" in document and f"{document['server']['url']}, namespace {document['namespace']}",
+        "Reason": occasion.reason,
+        "By": origin.user,
+        "Commit": origin.commit[:12],
+        "Job": origin.url,
+    }
+    yield from (f"{name}: {fact}" for name, fact in facts.items() if fact)
 
 
 def server_json(nacos: Nacos) -> Json:
@@ -47,6 +87,32 @@ def server_json(nacos: Nacos) -> Json:
 
 def service_json(service: Service) -> Json:
     return {"service": service.name, "group": service.group}
+
+
+def standing_json(status: Status, shares: bool = False) -> Json:
+    """Shares depend on the consumers, so they are only for who has asked about those."""
+    release = status.survey.journal.release
+    return service_json(status.survey.service) | {
+        "versions": [
+            {
+                "version": row.version or None,
+                "state": row.state,
+                **({"share": round(status.share(row), 2)} if shares else {}),
+                "online": row.online,
+                "healthy": row.healthy,
+                "total": row.total,
+                "standby_left": row.standby_left,
+            }
+            for row in status.versions
+        ],
+        "release": release
+        and {
+            "version": release.version,
+            "replaces": release.replaces,
+            "phase": release.phase,
+            "step": release.share,
+        },
+    }
 
 
 def instance_json(service: Service, member: Member) -> Json:

@@ -1,6 +1,5 @@
 """`status`, of services and of a namespace."""
 
-import shlex
 from collections.abc import Iterator
 
 from rich.text import Text
@@ -19,8 +18,9 @@ from nacosctl.output.result import (
     consumer_json,
     instance_json,
     server_json,
-    service_json,
+    standing_json,
 )
+from nacosctl.output.verdicts import UNNAMED
 from nacosctl.rollout.status import Status, VersionRow
 
 LEAD = 9
@@ -32,7 +32,7 @@ def service_view(nacos: Nacos, statuses: list[Status]) -> Result:
             yield from [Text()] * bool(index)
             yield from _service(nacos, status, view, several=len(statuses) > 1)
 
-    return Result(_document(nacos, statuses), blocks)
+    return Result(_document(nacos, statuses, several=len(statuses) > 1), blocks)
 
 
 def namespace_view(nacos: Nacos, statuses: list[Status]) -> Result:
@@ -45,13 +45,14 @@ def namespace_view(nacos: Nacos, statuses: list[Status]) -> Result:
             return
         yield Text()
         yield text.table(
-            ("SERVICE", "SERVING", "NOT SERVING", "ONLINE", "ATTENTION"), map(_overview_row, statuses)
+            ("SERVICE", "VERSIONS", "ONLINE", "ATTENTION"),
+            (_overview_row(status, view) for status in statuses),
         )
         yield Text()
         first = next((status for status in statuses if _attention(status)), statuses[0])
         yield Command(("status",), "consumers, and what to run next", _lead("Next"), first.survey.service)
 
-    return Result(_document(nacos, statuses), blocks)
+    return Result(_document(nacos, statuses, several=True), blocks)
 
 
 def trouble_view(failure: Failure) -> Result:
@@ -109,24 +110,29 @@ def _roughly(seconds: int) -> str:
     return words.duration(seconds if seconds < 60 else round(seconds / 60) * 60)
 
 
+def _bar_size(status: Status, view: View) -> int:
+    """The bar gets the room that the other columns leave."""
+    names = max(text.plain(words.label(row.version)).cell_len for row in status.versions)
+    states = max(len(_state(row)) for row in status.versions)
+    room = (
+        view.width - max(names, len("VERSION")) - states - len("    100.0%  ONLINE  HEALTHY  COMPANION") - 2
+    )
+    return min(room // 10 * 10, 20) if view.is_terminal and room > 0 else 0
+
+
 def _version_row(status: Status, row: VersionRow, view: View) -> list[str | Text]:
     share = status.share(row)
-    size = (10 if view.width < 100 else 30) * view.is_terminal
+    size = _bar_size(status, view)
     filled = max(round(size * share / 100), bool(share and size))
     bar = Text.assemble(("█" * filled, "green"), ("░" * (size - filled), "dim"), " " * bool(size))
     return [
         text.plain(words.label(row.version), "bold"),
         text.state(_state(row)),
-        bar + _percent(share).rjust(4),
+        bar + text.percent(share).rjust(4),
         f"{row.online}/{row.total}",
         text.plain(f"{row.healthy}/{row.total}", "red" * (row.healthy < row.total)),
         "yes" if row.companions == row.total else f"{row.companions}/{row.total}" if row.companions else "no",
     ]
-
-
-def _percent(share: float) -> str:
-    """Never rounds some calls to none, or most to all."""
-    return f"{share:.2f}%" if 0 < share < 1 or 99 < share < 100 else f"{share:.0f}%"
 
 
 def _consumer_rows(consumers: list[Consumer]) -> Iterator[list[str | Text]]:
@@ -136,14 +142,14 @@ def _consumer_rows(consumers: list[Consumer]) -> Iterator[list[str | Text]]:
         alike.setdefault((consumer.app, consumer.stack, how), []).append(consumer)
     for (app, stack, how), group in alike.items():
         more = f" +{len(group) - 1}" * (len(group) > 1)
-        yield [app or "-", group[0].address + more, stack, text.state(how)]
+        yield [app or UNNAMED, group[0].address + more, stack, text.state(how)]
 
 
 def _weight_note(status: Status) -> list[str]:
     if status.by_weight or all(abs(row.share - row.weighted_share) < 0.5 for row in status.versions):
         return []
     weighted = ", ".join(
-        f"{words.label(r.version)} {_percent(r.weighted_share)}" for r in status.versions if r.share
+        f"{words.label(r.version)} {text.percent(r.weighted_share)}" for r in status.versions if r.share
     )
     return [f"Shares are for consumers that ignore weights. Those that honour them give {weighted}."]
 
@@ -168,18 +174,21 @@ def _release(status: Status) -> str:
     return f"{what}; begun {_roughly(survey.now - release.started)} ago"
 
 
-def _overview_row(status: Status) -> list[str | Text]:
-    serving = [
-        f"{words.label(row.version)} {_percent(status.share(row))}" for row in status.versions if row.share
+def _overview_row(status: Status, view: View) -> list[str | Text]:
+    versions = [
+        Text.assemble(
+            text.plain(f"{words.label(row.version)} "),
+            text.plain(text.percent(status.share(row)), "green") if row.share else text.state(row.state),
+        )
+        for row in status.versions
     ]
-    idle = [f"{words.label(row.version)} {row.state}" for row in status.versions if not row.share]
-    idle += [f"{status.survey.hidden} hidden"] * bool(status.survey.hidden)
+    versions += [text.plain(f"{status.survey.hidden} hidden", "dim")] * bool(status.survey.hidden)
+    in_one_line = Text(", ").join(versions)
     online = sum(row.online for row in status.versions)
     total = sum(row.total for row in status.versions) + status.survey.hidden
     return [
         text.plain(str(status.survey.service), "bold"),
-        text.plain(", ".join(serving) or "-", "green"),
-        ", ".join(idle),
+        in_one_line if in_one_line.cell_len <= view.width // 3 else Text("\n").join(versions),
         f"{online}/{total}",
         text.plain(_attention(status), "yellow"),
     ]
@@ -199,9 +208,9 @@ def _attention(status: Status) -> str:
     return ", ".join(what for what, applies in found.items() if applies)
 
 
-def _document(nacos: Nacos, statuses: list[Status]) -> Json:
+def _document(nacos: Nacos, statuses: list[Status], several: bool) -> Json:
     return server_json(nacos) | {
-        "services": [_service_json(status) for status in statuses],
+        "services": [_service_json(status, several) for status in statuses],
         "instances": [
             instance_json(s.survey.service, member) for s in statuses for member in s.survey.members
         ],
@@ -216,32 +225,15 @@ def _document(nacos: Nacos, statuses: list[Status]) -> Json:
     }
 
 
-def _service_json(status: Status) -> Json:
-    release = status.survey.journal.release
-    return service_json(status.survey.service) | {
-        "versions": [
-            {"version": row.version or None, "state": row.state, "share": round(status.share(row), 2)}
-            | {
-                "online": row.online,
-                "healthy": row.healthy,
-                "total": row.total,
-                "standby_left": row.standby_left,
-            }
-            for row in status.versions
-        ],
-        "release": release
-        and {
-            "version": release.version,
-            "replaces": release.replaces,
-            "phase": release.phase,
-            "step": release.share,
-        },
+def _service_json(status: Status, several: bool) -> Json:
+    service = status.survey.service if several else None
+    return standing_json(status, shares=True) | {
         "drift": [
             {"kind": drift.kind, "message": drift.text, "repairable": bool(drift.repair)}
             for drift in status.drift
         ],
         "next": [
-            {"why": a.why, "command": shlex.join(["nacosctl", *a.run]) if a.run else None}
+            {"why": a.why, "command": Command(a.run, service=service) if a.run else None}
             for a in status.advice
         ],
         "notes": status.notes,

@@ -18,14 +18,17 @@ class Stream(io.TextIOBase):
 
     def write(self, data: str) -> int:
         shown = data if self.isatty() else "\n".join(line.rstrip(" ") for line in data.split("\n"))
-        for secret in self.secrets:
-            shown = shown.replace(secret, "***")
         try:
-            self._target.write(shown)
+            self._target.write(self.masked(shown))
             self._target.flush()
         except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._target.fileno())
         return len(data)
+
+    def masked(self, data: str) -> str:
+        for secret in self.secrets:
+            data = data.replace(secret, "***")
+        return data
 
     def isatty(self) -> bool:
         return self._target.isatty()

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from rich.table import Table
 from rich.text import Text
+
+from nacosctl.output.grid import Column, Grid
 
 STYLES = {
     "green": ("live", "online", "confirmed", "confirms", "drained", "healthy", "done"),
@@ -43,18 +44,16 @@ def state(text: str) -> Text:
     return plain(text, _STYLE_OF.get(re.split(r"\W", text)[0], ""))
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
-    """Empty columns are left out. In a narrow terminal cells wrap, addresses last of all; nothing is cut off."""
+def table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]], caption: str = "") -> Grid:
+    """Empty columns are left out."""
     cells = [[plain(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
-    used = [index for index in range(len(headers)) if any(row[index] for row in cells)]
-    grid = Table(box=None, pad_edge=False, header_style="bold dim", show_header=any(headers))
-    for index in used:
-        grid.add_column(
-            headers[index], overflow="fold", no_wrap=headers[index] in ("ADDRESS", "INSTANCE", "SHARE")
-        )
-    for row in cells:
-        grid.add_row(*(row[index] for index in used))
-    return grid
+    columns = [Column(header, [row[index] for row in cells]) for index, header in enumerate(headers)]
+    return Grid([column for column in columns if any(column.cells)], caption)
+
+
+def percent(share: float) -> str:
+    """Never rounds some calls to none, or most to all."""
+    return f"{share:.2f}%" if 0 < share < 1 or 99 < share < 100 else f"{share:.0f}%"
 
 
 def note(text: str) -> Text:

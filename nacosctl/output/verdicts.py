@@ -1,20 +1,27 @@
 """The wait as tables and as lines: a row for each consumer and for each instance that went offline."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from rich.table import Table
+from rich.text import Text
 
 from nacosctl import words
-from nacosctl.confirm.verdict import ConsumerRow, DrainRow, Verdict
-from nacosctl.nacos.model import Service
 from nacosctl.output import text
+from nacosctl.output.grid import Grid
+
+if TYPE_CHECKING:
+    from nacosctl.confirm.verdict import ConsumerRow, DrainRow, Verdict
+    from nacosctl.nacos.model import Service
 
 MOST_ROWS = 15
+UNNAMED = "(unnamed)"
 
 
-def tables(verdicts: Mapping[Service, Verdict]) -> Iterator[Table]:
+def tables(verdicts: Mapping[Service, Verdict]) -> Iterator[Grid | Text]:
     def named(service: Service) -> str:
         return str(service) if len(verdicts) > 1 else ""
 
@@ -22,46 +29,41 @@ def tables(verdicts: Mapping[Service, Verdict]) -> Iterator[Table]:
     drains = [(s, row) for s, verdict in verdicts.items() for row in verdict.drains if row.state != "unknown"]
     if consumers:
         consumers.sort(key=lambda pair: ("pending", "assumed", "confirmed").index(pair[1].state))
-        grid = text.table(
+        yield Text()
+        yield text.table(
             ("SERVICE", "CONSUMER", "ADDRESS", "STACK", "STATE", "TIME", "NOTE"),
             (
                 (
                     named(s),
-                    r.consumer.app or "-",
+                    r.consumer.app or UNNAMED,
                     r.consumer.address,
                     r.consumer.stack,
                     text.state(r.state),
-                    _time(r),
+                    _time(r) if r.remaining is None else f"{math.ceil(r.remaining)}s left",
                     r.reason,
                 )
                 for s, r in consumers[:MOST_ROWS]
             ),
+            _rest([row.state for _, row in consumers[MOST_ROWS:]]),
         )
-        yield _with_rest(grid, [row.state for _, row in consumers[MOST_ROWS:]])
     if drains:
         drains.sort(key=lambda pair: pair[1].state != "draining")
-        grid = text.table(
+        yield Text()
+        yield text.table(
             ("SERVICE", "INSTANCE", "STATE", "TIME", "NOTE"),
             (
                 (named(s), r.instance.address, text.state(r.state), _time(r), r.reason)
                 for s, r in drains[:MOST_ROWS]
             ),
+            _rest([row.state for _, row in drains[MOST_ROWS:]]),
         )
-        yield _with_rest(grid, [row.state for _, row in drains[MOST_ROWS:]])
 
 
-def _with_rest(grid: Table, states: list[str]) -> Table:
-    if states:
-        grid.caption = "and " + ", ".join(
-            f"{number} more {state}" for state, number in Counter(states).items()
-        )
-        grid.caption_justify = "left"
-    return grid
+def _rest(states: list[str]) -> str:
+    return ", ".join(f"and {number} more {state}" for state, number in Counter(states).items())
 
 
 def _time(row: ConsumerRow | DrainRow) -> str:
-    if isinstance(row, ConsumerRow) and row.remaining is not None:
-        return f"{math.ceil(row.remaining)}s left"
     return f"{row.seconds:.1f}s" if row.seconds < 100 else words.duration(row.seconds)
 
 
