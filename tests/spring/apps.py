@@ -1,0 +1,95 @@
+"""What the Spring tests share: running applications, calling them and reading their reports."""
+
+import json
+import uuid
+from collections import Counter
+from contextlib import ExitStack, contextmanager
+
+import httpx
+
+from nacosctl.protocol import carrier, names
+from testbed.process import wait_until
+from testbed.registry import DEFAULT_GROUP, Registry
+
+CLIENTS = ("RestTemplate", "RestClient", "WebClient", "Feign")
+UNTIL_RELEASED = 600_000
+
+_http = httpx.Client(timeout=180, trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))
+
+
+def new_service(prefix="orders"):
+    return f"{prefix}-{uuid.uuid4().hex[:10]}"
+
+
+@contextmanager
+def running(*apps):
+    """Starts them side by side."""
+    with ExitStack() as stack:
+        for app in apps:
+            stack.callback(app.close)
+            app.start()
+        for app in apps:
+            app.ready()
+        yield apps
+
+
+def get(url, **query):
+    """The body, or the status of a failure."""
+    response = _http.get(url, params=query)
+    return response.text if response.is_success else response.status_code
+
+
+def shares(url, calls, **query):
+    return Counter(get(url, **query) for _ in range(calls))
+
+
+def until_answered_by(versions, url, **query):
+    wait_until(lambda: set(shares(url, 12, **query)) == set(versions), f"answers from just {versions}")
+
+
+def reports(nacos, service, side, group=DEFAULT_GROUP, namespace=""):
+    rows = Registry(nacos).instances(side(group, service), names.GROUP, namespace).values()
+    parts = (carrier.read(row["clusterName"], row["metadata"]) for row in rows)
+    return [json.loads(part.text) for part in parts if part]
+
+
+def until_reported(app, group=DEFAULT_GROUP, namespace="", **fields):
+    """The provider's report, once it has these fields. None stands for one that is left out."""
+    seen = {}
+
+    def matches():
+        for report in reports(app.nacos, app.name, names.providers, group, namespace):
+            if report["port"] == app.port:
+                seen["last"] = report
+                return all(report.get(name) == value for name, value in fields.items())
+        return False
+
+    try:
+        wait_until(matches, f"a report with {fields}", process=app.process)
+    except TimeoutError as error:
+        raise AssertionError(f"the last report was {seen.get('last')}") from error
+    return seen["last"]
+
+
+def switch(app, **state):
+    """As an operator would in the console."""
+    Registry(app.nacos).update(app.name, "127.0.0.1", app.port, **state)
+
+
+def states(rows):
+    return [row["state"] for row in rows]
+
+
+def chores(app):
+    """Of a provider that has the extra "Chores"."""
+    return app.manage("GET", "chores").json()
+
+
+def until_chores(app, *calls):
+    """Until its work has had these calls, failed ones aside."""
+
+    def succeeded():
+        return tuple(call for call in chores(app)["calls"] if not call.startswith("failed"))
+
+    wait_until(lambda: len(succeeded()) >= len(calls), f"the calls {calls}", process=app.process)
+    assert succeeded() == calls

@@ -1,0 +1,81 @@
+"""Losing Nacos changes nothing in a running application, and reverses no switch."""
+
+import json
+import shutil
+
+import pytest
+
+from nacosctl.protocol import names
+from testbed import spring
+from testbed.load import Load
+from testbed.nacos import Nacos
+from testbed.process import wait_until
+from testbed.registry import DEFAULT_GROUP, Registry
+from tests.spring.apps import (
+    chores,
+    reports,
+    running,
+    states,
+    switch,
+    until_answered_by,
+    until_chores,
+    until_reported,
+)
+
+pytestmark = pytest.mark.servers
+
+
+def forget_switches(nacos):
+    """As Nacos does once an instance has been away for a minute. Config is stored elsewhere."""
+    if nacos.kind != "r-nacos":  # which holds them in memory only
+        shutil.rmtree(nacos.home / "data" / "protocol")
+
+
+@pytest.mark.parametrize(("kind", "boot"), [("2.0", "2.7"), ("r-nacos", "3.5")])
+def test_a_restart_of_nacos_changes_nothing(kind, boot, service, nacosctl):
+    with Nacos(kind) as nacos:
+        old = spring.provider(nacos, service, "v1", boot=boot, extras=["Chores"])
+        new = spring.provider(nacos, service, "v2", boot=boot, extras=["Chores"], enabled=False)
+        with running(old, new, spring.consumer(nacos, service, boot=boot)) as (_, _, consumer):
+            until_chores(old, "start")
+            # By hand, so that no intent can put it right.
+            switch(new, enabled=True, weight=7)
+            until_chores(new, "start")
+            switch(old, enabled=False)
+            until_chores(old, "start", "stop")
+            until_answered_by({"v2"}, consumer.url)
+
+            with Load(consumer.url, 20, 2) as load:
+                nacos.stop()
+                forget_switches(nacos)
+                load.wait_for(40)
+                nacos.start()
+                until_reported(old, state="drained", intent_error=None)
+                until_reported(new, state="online", intent_error=None)
+                rows = [wait_until(app.registered, "it to register again") for app in (old, new)]
+                assert [(row["enabled"], row["weight"]) for row in rows] == [(False, 1), (True, 7)]
+                wait_until(lambda: reports(nacos, service, names.consumers), "the consumer to report again")
+                result = nacosctl(nacos, service, "offline", "--version", "v1").json
+
+            assert states(result["consumers"]) == ["confirmed"]
+            assert {call.body for call in load.calls} == {"v2"}
+            assert (chores(old)["calls"], chores(new)["calls"]) == (["start", "stop"], ["start"])
+
+
+def test_instances_follow_a_release_that_they_missed(service):
+    with Nacos("r-nacos", auth=True) as nacos:
+        old = spring.provider(nacos, service, "v1", extras=["Chores"])
+        new = spring.provider(nacos, service, "v2", extras=["Chores"], enabled=False)
+        with running(old, new):
+            until_chores(old, "start")
+            for app in old, new:
+                app.process.freeze()
+            nacos.restart()
+            intent = {"format": 1, "version_key": "version", "versions": {"v1": "standby", "v2": "live"}}
+            Registry(nacos).put_config(names.intent(DEFAULT_GROUP, service), json.dumps(intent), names.GROUP)
+            for app in old, new:
+                app.process.thaw()
+
+            until_chores(old, "start", "stop")
+            until_chores(new, "start")
+            assert Registry(nacos).serving(service) == {new.address}

@@ -1,0 +1,119 @@
+"""The event, the application's own work, callers, and the state that an instance starts in."""
+
+import json
+
+import pytest
+
+from nacosctl.protocol import names
+from testbed import spring
+from testbed.process import wait_until
+from testbed.registry import Registry
+from tests.spring.apps import chores, get, running, states, switch, until_chores, until_reported
+
+
+def until_event(app, **fields):
+    wait_until(
+        lambda: any(fields.items() <= last.items() for last in chores(app)["events"][-1:]), f"{fields}"
+    )
+
+
+def test_events_and_work_follow_the_switch_whatever_other_listeners_and_work_do(nacos3, service):
+    with spring.provider(nacos3, service, "v1", enabled=False, extras=["Chores", "StuckWork"]) as app:
+        until_reported(app, state="drained")
+        until_event(app, online=False)
+        assert chores(app)["calls"] == []
+
+        switch(app, enabled=True)
+        until_chores(app, "start")
+        Registry(nacos3).register(service, "127.0.0.2", 80)
+        until_event(app, instances=[app.address, "127.0.0.2:80"])
+        switch(app, enabled=False)
+        until_chores(app, "start", "stop")
+        until_event(app, online=False)
+
+        assert chores(app)["events"] == [
+            {"id": app.address, "online": False, "changed": True, "instances": []},
+            {"id": app.address, "online": True, "changed": True, "instances": [app.address]},
+            {"id": app.address, "online": True, "changed": False, "instances": [app.address, "127.0.0.2:80"]},
+            {"id": app.address, "online": False, "changed": True, "instances": ["127.0.0.2:80"]},
+        ]
+        until_reported(app, state="draining", busy=["stuck"])
+
+
+def test_drained_takes_a_stop_that_worked_nothing_in_flight_and_no_straggler(servers, service, nacosctl):
+    nacos = servers("r-nacos")
+    settings = {"nacosctl.build": "4f2a", "nacosctl.management-paths": "/call"}
+    with spring.provider(nacos, service, "v1", enabled=False, extras=["Chores"], properties=settings) as app:
+        app.manage("POST", "chores?failing=true")
+        until_reported(app, state="drained", build="4f2a", ip="127.0.0.1", cluster="DEFAULT")
+        switch(app, enabled=True)
+        wait_until(lambda: chores(app)["calls"].count("failed start") > 1, "the start to be tried again")
+        app.manage("POST", "chores")
+        until_chores(app, "start")
+
+        app.manage("POST", "chores?failing=true")
+        offline = nacosctl.start(
+            nacos, service, "offline", "--version", "v1", "--force", "--assume-after", "0"
+        )
+        wait_until(lambda: chores(app)["calls"].count("failed stop") > 1, "the stop to be tried again")
+        until_reported(app, state="draining", busy=["chores"])
+        app.manage("POST", "chores?inFlight=1")
+        until_chores(app, "start", "stop")
+        offline.wait_for("in flight: chores")
+        assert offline.code is None
+        app.manage("POST", "chores")
+        assert states(offline.wait().json["drains"]) == ["drained"]
+
+        for path in "/healthz", "/metrics", "/call":
+            get(f"http://{app.address}{path}")
+        app.manage("POST", "chores?inFlight=1")
+        until_reported(app, state="draining", callers=None)
+        app.manage("POST", "chores")
+        until_reported(app, state="drained")
+
+        wait_until(
+            lambda: get(app.url) and until_reported(app).get("calling") == ["127.0.0.1"], "a straggler"
+        )
+        until_reported(app, state="drained", callers=["127.0.0.1"], calling=None)
+
+
+def test_instances_start_as_the_last_release_left_their_versions(servers, service, nacosctl):
+    nacos = servers("2.0")  # a 3.x client would look for the intent in another namespace here
+    registry = Registry(nacos)
+    registry.register(service, "127.0.0.2", 80, version="v1")
+    registry.register(service, "127.0.0.3", 80, version="v2", enabled=False)
+    registry.settle(service)
+    nacosctl(nacos, service, "promote", "--assume-after", "0")
+
+    with running(
+        spring.provider(nacos, service, "v1", extras=["Chores"]),
+        spring.provider(nacos, service, "v2", enabled=False, extras=["Chores"]),
+        spring.provider(nacos, service, "v3", boot="2.7"),
+    ) as (standby, scaled_up, rolling_update):
+        assert [app.registered()["enabled"] for app in (standby, scaled_up, rolling_update)] == [
+            False,
+            True,
+            True,
+        ]
+        until_chores(scaled_up, "start")
+        until_reported(standby, state="drained", intent_error=None)
+        assert chores(standby)["calls"] == []
+
+
+@pytest.mark.parametrize("kind", ["3.1", "r-nacos"])
+def test_an_unreadable_intent_is_reported_and_followed_once_mended(kind, servers, service):
+    nacos = servers(kind)
+    where = {"group": "PAY", "namespace": "spring-tests"}
+    settings = {f"{spring.DISCOVERY}.{name}": value for name, value in where.items()}
+
+    def write(intent):
+        Registry(nacos).put_config(names.intent("PAY", service), intent, names.GROUP, where["namespace"])
+
+    write("not JSON")
+    with spring.provider(nacos, service, "v1", enabled=False, properties=settings) as app:
+        until_reported(app, **where, state="drained", intent_error="the intent is not a JSON object")
+
+        write(json.dumps({"format": 1, "version_key": "version", "versions": {"v1": "live"}}))
+
+        until_reported(app, **where, state="online", intent_error=None)
+        assert app.registered()["enabled"]

@@ -1,0 +1,84 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import httpx
+import pytest
+
+from nacosctl.protocol import names
+from testbed import spring
+from testbed.load import Load
+from testbed.process import wait_until
+from tests.spring.apps import (
+    UNTIL_RELEASED,
+    get,
+    reports,
+    running,
+    states,
+    switch,
+    until_answered_by,
+    until_chores,
+    until_reported,
+)
+
+# Far above any wait in these tests, so that an instance which ends has not merely run out of time.
+PATIENT = {"nacosctl.shutdown-timeout": "10m", f"{spring.DISCOVERY}.graceful-shutdown-wait-time": 600_000}
+
+
+@pytest.mark.parametrize(("boot", "kind"), [("2.7", "r-nacos"), ("3.5", "3.1")])
+def test_sigterm_under_load_fails_no_call(boot, kind, servers, service):
+    nacos = servers(kind)
+    leaving = spring.provider(nacos, service, "v1", boot=boot, properties=PATIENT, extras=["Chores"])
+    staying = spring.provider(nacos, service, "v2", enabled=False)
+    consumer = spring.consumer(nacos, service)
+    with running(leaving, staying, consumer), ThreadPoolExecutor() as background:
+        until_answered_by({"v1"}, consumer.url)
+        slow = background.submit(get, consumer.url, ms=UNTIL_RELEASED)
+        wait_until(lambda: leaving.stats()["waiting"], "the slow call to arrive")
+        switch(staying, enabled=True)
+        until_answered_by({"v1", "v2"}, consumer.url)
+        leaving.manage("POST", "chores?inFlight=1")
+
+        with Load(f"{consumer.url}?ms=20") as load:
+            stopping = background.submit(leaving.process.stop, 120)
+            until_reported(leaving, state="draining", busy=["chores", "requests"])
+            until_chores(leaving, "start", "stop")
+            leaving.release()
+            assert slow.result() == "v1"
+            until_reported(leaving, state="draining", busy=["chores"])
+            with suppress(httpx.TransportError):  # it may be gone before it has answered
+                leaving.manage("POST", "chores")
+            stopping.result()
+            assert {call.body for call in load.wait_for(10)} == {"v2"}
+
+        assert load.failed == 0
+        assert "All callers have let go" in leaving.process.log()
+
+
+def test_a_caller_that_cannot_report_holds_the_instance_until_the_limit(nacos3, service):
+    with spring.provider(nacos3, service, "v1", properties={"nacosctl.shutdown-timeout": "6s"}) as app:
+        assert get(app.url) == "v1"  # longer than 4 s ago at the limit, so only its lag holds the instance
+
+        app.process.stop()
+
+        assert re.search(r"though still waiting for \[127.0.0.1\b", app.process.log())
+
+
+@pytest.mark.parametrize("kind", ["2.0", "r-nacos"])
+def test_a_consumer_that_shut_down_does_not_hold_a_release(kind, servers, service, nacosctl):
+    nacos = servers(kind)
+    provider = spring.provider(nacos, service, "v1")
+    leaving = spring.consumer(
+        nacos, service, properties={f"{spring.DISCOVERY}.graceful-shutdown-wait-time": 0}
+    )
+    with running(provider, leaving, spring.consumer(nacos, service)) as (_, _, staying):
+        for consumer in leaving, staying:
+            until_answered_by({"v1"}, consumer.url)
+        remaining = provider.stats()["last_caller"].split()[0]
+
+        leaving.process.stop()
+
+        until_reported(provider, callers=[remaining])
+        wait_until(lambda: len(reports(nacos, service, names.consumers)) == 1, "its report to go")
+        result = nacosctl(nacos, service, "offline", "--version", "v1", "--force", "--require-confirmed").json
+        assert states(result["consumers"]) == ["confirmed"]

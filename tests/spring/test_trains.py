@@ -1,0 +1,71 @@
+"""The same jar on every release train."""
+
+from contextlib import ExitStack
+
+import httpx
+import pytest
+
+from nacosctl.protocol import names
+from testbed import spring
+from testbed.load import Load
+from tests.spring.apps import CLIENTS, get, reports, running, states, switch, until_answered_by, until_chores
+
+
+@pytest.mark.parametrize(
+    ("boot", "kind"), [("2.7", "2.0"), ("3.2", "r-nacos"), ("3.5", "3.1"), ("4.0", "2.0")]
+)
+def test_an_offline_version_can_be_killed_at_once(boot, kind, servers, service, nacosctl):
+    nacos = servers(kind)
+    servlet = spring.provider(nacos, service, "v1", boot=boot)
+    # WebFlux, and also a gateway to its own service. This test's calls to the gateway are no callers of v2.
+    gateway = {"sample.calls": service, "nacosctl.management-paths": "/route"}
+    reactive = spring.provider(nacos, service, "v2", boot=boot, reactive=True, properties=gateway)
+    consumer = spring.consumer(nacos, service, boot=boot)
+    calls = [
+        (consumer.url, {"client": client}) for client in CLIENTS if (boot, client) != ("2.7", "RestClient")
+    ]
+    calls.append((f"http://{reactive.address}/route", {"mode": "async"}))
+
+    with running(servlet, reactive, consumer), ExitStack() as stack:
+        for url, query in calls:
+            until_answered_by({"v1", "v2"}, url, **query)
+        loads = [stack.enter_context(Load(str(httpx.URL(url, params=query)), 8, 1)) for url, query in calls]
+
+        for version, other in ("v2", "v1"), ("v1", "v2"):
+            nacosctl(nacos, service, "online", "--version", other)
+            result = nacosctl(nacos, service, "offline", "--version", version, "--require-confirmed").json
+            if version == "v1":
+                servlet.process.kill()
+            assert states(result["consumers"]) == ["confirmed", "confirmed"]
+            assert states(result["drains"]) == ["drained"]
+            assert {call.body for load in loads for call in load.wait_for(2)} == {other}
+
+    assert [call for load in loads for call in load.calls if not call.ok] == []
+
+
+def test_ribbon_and_a_1x_client_keep_working_and_work_follows_the_switch(servers, service):
+    nacos = servers("1.4")
+    calls_itself = {"sample.calls": service}
+    with spring.provider(nacos, service, "v1", boot="2.3", extras=["Chores"], properties=calls_itself) as app:
+        until_answered_by({"v1"}, f"http://{app.address}/call")
+        until_chores(app, "start")
+
+        switch(app, enabled=False)
+
+        until_chores(app, "start", "stop")
+        assert get(app.url) == "v1"
+        assert reports(nacos, service, names.providers) == reports(nacos, service, names.consumers) == []
+
+
+def test_the_off_switch_leaves_a_stock_application(nacos3, service, nacosctl):
+    off = {"nacosctl.enabled": False, "sample.calls": service}
+    with spring.provider(nacos3, service, "v1", properties=off) as app:
+        until_answered_by({"v1"}, f"http://{app.address}/call")
+
+        result = nacosctl(
+            nacos3, service, "offline", "--version", "v1", "--force", "--assume-after", "1"
+        ).json
+
+        assert set(states(result["consumers"])) == {"assumed"}
+        assert states(result["drains"]) == ["unknown"]
+        assert app.stats()["last_caller"] == ""
