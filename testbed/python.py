@@ -87,7 +87,7 @@ def provider(
     port = port or free_port()
     env = sample_env(nacos, service, version, enabled=enabled, port=port, **options) | dict(env or {})
     app = App(f"{framework} {version}", _server(framework, "provider", port, workers), env, port, "/hello")
-    scope, registry = _scope(env), Registry(nacos)
+    scope, registry = _scope(env), _registry(nacos)
 
     def reported() -> bool:
         own = [report for report in provider_reports(nacos, service, **scope).values() if report.port == port]
@@ -121,6 +121,21 @@ def silent_subscriber(nacos: Server, service: str) -> App:
         "silent subscriber", ["-m", "testbed.python_apps.silent_subscriber"], sample_env(nacos, service)
     )
     app.checks = [lambda: "subscribed" in app.process.log()]
+    return app
+
+
+def worker(
+    nacos: Server, service: str, version: str, name: str, env: Mapping[str, str], **options: object
+) -> App:
+    """The sample `name`, which has no HTTP server. Ready when it knows whether it is online."""
+    arguments = ["-m", f"testbed.python_apps.{name}"]
+    app = App(f"{name} {version}", arguments, sample_env(nacos, service, version, **options) | dict(env))
+
+    def reported() -> bool:
+        log, reports = app.process.log(), provider_reports(nacos, service, **_scope(env))
+        return any(process in log and report.state != "draining" for process, report in reports.items())
+
+    app.checks = [reported]
     return app
 
 

@@ -17,6 +17,7 @@ import httpx
 
 from nacosctl.companion import builtin, gunicorn, settings
 from nacosctl.companion.balancer import Balancer, Call
+from nacosctl.companion.builtin.owners import Owner
 from nacosctl.companion.events import Listener
 from nacosctl.companion.log import log
 from nacosctl.companion.member import Member
@@ -40,6 +41,9 @@ class Companion:
     With a `service` the process registers as an instance of it; without, it only calls others.
     Creating one opens nothing, so it is safe at import time and before a fork.
     """
+
+    _member: Member | None
+    _started: bool
 
     def __init__(
         self,
@@ -78,7 +82,7 @@ class Companion:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._reset)
         if service:
-            builtin.govern(self._add, self.start, self.close, frozenset(always_on))
+            builtin.govern(Owner(self._add, self.start, self.close, frozenset(always_on), bool(port)))
 
     @property
     def online(self) -> bool:
@@ -181,7 +185,7 @@ class Companion:
 
     def _reset(self) -> None:
         self._lock = threading.RLock()
-        self._member: Member | None = None
+        self._member = None
         self._traffic = Traffic()
         self._cleanup = ExitStack()
         self._started = self._closed = False

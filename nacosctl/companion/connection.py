@@ -14,7 +14,7 @@ from typing import Any
 import grpc
 from v2.nacos import ClientConfig, NacosException
 from v2.nacos import Instance as SdkInstance
-from v2.nacos.config.model.config_request import ConfigQueryRequest
+from v2.nacos.config.model import config_request as config
 from v2.nacos.naming.model import naming_request as naming
 from v2.nacos.naming.model.naming_response import NotifySubscriberResponse
 from v2.nacos.transport.grpc_client import GrpcClient
@@ -54,13 +54,20 @@ class _Client(GrpcClient):  # type: ignore[misc]
             self.lost.set()
 
 
+class _ConfigChangeNotifyResponse(NotifySubscriberResponse):  # type: ignore[misc]
+    def get_response_type(self) -> str:
+        return "ConfigChangeNotifyResponse"
+
+
 class Connection:
     """What it registers and subscribes to ends with it. It never reconnects."""
 
     def __init__(self, settings: Settings, node: Node, login: Login, client_name: str) -> None:
         self._namespace, self._node, self._login, self._name = settings.namespace, node, login, client_name
         self._client = _Client(client_name)
+        self._tenant = "" if settings.namespace == "public" else settings.namespace
         self._grpc: Any = None
+        self._on_config: Callable[[], None] = lambda: None
         self._listeners: dict[tuple[str, str], list[OnList]] = defaultdict(list)
         self._pushes: dict[tuple[str, str], int] = defaultdict(int)
         self.rnacos: bool | None = None
@@ -72,7 +79,8 @@ class Connection:
 
     async def open(self) -> None:
         await self._client.register_server_request_handlers()
-        await self._client.register_server_request_handler(naming.NOTIFY_SUBSCRIBER_REQUEST_TYPE, self)
+        for kind in (naming.NOTIFY_SUBSCRIBER_REQUEST_TYPE, config.CONFIG_CHANGE_NOTIFY_REQUEST_TYPE):
+            await self._client.register_server_request_handler(kind, self)
         try:
             self._grpc = await self._client.connect_to_server(
                 ServerInfo(self._node.host, self._node.grpc_port)
@@ -112,14 +120,20 @@ class Connection:
             listener(_enabled(reply.serviceInfo))
 
     async def config(self, group: str, data_id: str) -> str | None:
-        tenant = "" if self._namespace == "public" else self._namespace
         try:
-            reply = await self._ask(ConfigQueryRequest(group=group, dataId=data_id, tenant=tenant))
+            reply = await self._ask(
+                config.ConfigQueryRequest(group=group, dataId=data_id, tenant=self._tenant)
+            )
         except NacosError as error:
             if error.code == _NO_CONFIG:
                 return None
             raise
         return reply.content or None
+
+    async def watch_config(self, group: str, data_id: str, on_change: Callable[[], None]) -> None:
+        self._on_config = on_change
+        key = {"group": group, "dataId": data_id, "tenant": self._tenant}
+        await self._ask(config.ConfigBatchListenRequest(**key, configListenContexts=[{**key, "md5": ""}]))
 
     async def is_rnacos(self, report_service: str, report: Instance) -> bool:
         """The first call registers `report` bare, to see how the server lists it."""
@@ -135,6 +149,9 @@ class Connection:
         return self._name
 
     async def request_reply(self, push: Any) -> Any:
+        if isinstance(push, config.ConfigChangeNotifyRequest):
+            self._on_config()
+            return _ConfigChangeNotifyResponse()
         key = (push.serviceInfo.groupName, push.serviceInfo.name)
         self._pushes[key] += 1
         for listener in self._listeners[key]:

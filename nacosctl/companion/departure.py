@@ -61,10 +61,12 @@ async def until_let_go(provider: Provider) -> None:
     while True:
         heard = await _hear(provider, holders)
         callers, calling = provider.traffic.callers()
-        waiting = set(calling)
-        if time.monotonic() < provider.offline_at + LAG:
-            waiting |= holders.remaining(callers, provider.goodbyes)
-        if (not waiting and heard) or provider.staying.true_of_another():
+        unconfirmed = holders.remaining(callers, provider.goodbyes)
+        waiting = unconfirmed.union(calling) if time.monotonic() < provider.offline_at + LAG else set(calling)
+        if provider.staying.true_of_another():
+            return
+        if heard and not waiting:
+            log.info("Callers have let go: %s", f"{len(unconfirmed)} assumed" if unconfirmed else "confirmed")
             return
         if not told and time.monotonic() > patience:
             log.info("Still answering, for callers that have not let go: %s", ", ".join(sorted(waiting)[:20]))

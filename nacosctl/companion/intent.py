@@ -1,6 +1,7 @@
 """What the intent says of this instance's version."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from nacosctl.companion.connection import Connection
 from nacosctl.companion.log import Trouble
@@ -12,9 +13,14 @@ from nacosctl.protocol.intent import FORMAT, Intent
 class IntentReader:
     def __init__(self, group: str, service: str, labels: Mapping[str, str]) -> None:
         self.wanted: bool | None = None
+        self.canary = False
         self.error = ""
         self._id, self._labels = names.intent(group, service), labels
         self._trouble = Trouble(f"read the intent of {service}")
+
+    async def watch(self, connection: Connection, on_change: Callable[[], None]) -> None:
+        with suppress(NacosError):  # `news` is called every few seconds anyway, and says what is wrong
+            await connection.watch_config(names.GROUP, self._id, on_change)
 
     async def news(self, connection: Connection) -> bool | None:
         """Whether to be online, if the intent has changed its mind since it was last read."""
@@ -31,5 +37,8 @@ class IntentReader:
             return None
         self.error = ""
         self._trouble.cleared()
+        self.canary = bool(
+            intent and intent.versions.get(self._labels.get(intent.version_key, "")) == "canary"
+        )
         before, self.wanted = self.wanted, intent.enabled(self._labels) if intent else None
         return self.wanted if self.wanted != before else None

@@ -56,10 +56,20 @@ class AsgiMiddleware:
         if self._management.covers(scope["path"], agent.decode("latin-1")):
             return await self.app(scope, receive, send)
         traffic.begin(caller.decode("latin-1"), (scope.get("client") or ("",))[0])
+        failed = False
+
+        def watch(message: Message) -> Awaitable[None]:
+            nonlocal failed
+            failed = failed or message.get("status", 0) >= 500
+            return send(message)
+
         try:
-            return await self.app(scope, receive, send)
+            return await self.app(scope, receive, watch if traffic.counting else send)
+        except Exception:
+            failed = True
+            raise
         finally:
-            traffic.end()
+            traffic.end(failed)
 
     async def _lifespan(self, scope: Message, receive: Receive, send: Send) -> None:
         asked: list[Message] = []
@@ -101,30 +111,42 @@ class WsgiMiddleware:
         if self._management.covers(environ.get("PATH_INFO", ""), environ.get("HTTP_USER_AGENT", "")):
             return self.app(environ, start_response)
         traffic.begin(environ.get(_WSGI_HEADER, ""), environ.get("REMOTE_ADDR") or "")
+        response = _Response(traffic, start_response)
         try:
-            return _Body(self.app(environ, start_response), traffic)
+            response.body = self.app(environ, response.start if traffic.counting else start_response)
         except BaseException:
-            traffic.end()
+            traffic.end(failed=True)
             raise
+        return response
 
 
-class _Body:
-    """The server closes a body when it has sent it, or has given up."""
+class _Response:
+    """The server closes it when it has sent the body, or has given up."""
 
-    __slots__ = ("_body", "_traffic")
+    __slots__ = ("_failed", "_open", "_start_response", "_traffic", "body")
+    body: Iterable[bytes]
 
-    def __init__(self, body: Iterable[bytes], traffic: Traffic) -> None:
-        self._body = body
-        self._traffic: Traffic | None = traffic
+    def __init__(self, traffic: Traffic, start_response: Any) -> None:
+        self._traffic, self._start_response = traffic, start_response
+        self._open, self._failed = True, False
+
+    def start(self, status: str, *rest: Any, **options: Any) -> Any:
+        self._failed = status >= "500"
+        return self._start_response(status, *rest, **options)
 
     def __iter__(self) -> Iterator[bytes]:
-        return iter(self._body)
+        try:
+            for chunk in self.body:  # noqa: UP028 (`yield from` would close the body a second time)
+                yield chunk
+        except Exception:
+            self._failed = True
+            raise
 
     def close(self) -> None:
-        traffic, self._traffic = self._traffic, None
-        if traffic:
+        if self._open:
+            self._open = False
             try:
-                if close := getattr(self._body, "close", None):
+                if close := getattr(self.body, "close", None):
                     close()
             finally:
-                traffic.end()
+                self._traffic.end(self._failed)

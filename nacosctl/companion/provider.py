@@ -95,7 +95,13 @@ class Provider:
 
     def close(self) -> None:
         self.traffic.on_news = lambda: None
-        for each in (*self._runners, *self._mailboxes, self.staying, self._undrained):
+        parts: list[Runner | Mailbox | SharedFact] = [
+            *self._runners,
+            *self._mailboxes,
+            self.staying,
+            self._undrained,
+        ]
+        for each in parts:
             each.close()
 
     def _changed(self) -> None:
@@ -111,7 +117,8 @@ class Provider:
             self.traffic.switched(online)
             self._online = online
         for runner in self._runners:
-            runner.want(online and not self._leaving)
+            runner.want(self.registration.may_work and not self._leaving)
+        self.traffic.count_outcomes(self.registration.intent.canary)
         self._state()
         instances = MappingProxyType({each.address: each for each in self.registration.instances})
         for mailbox in self._mailboxes:
@@ -145,6 +152,7 @@ class Provider:
 
     def _report(self, mark: int) -> ProviderReport:
         state, busy, callers, calling = self._state()
+        calls, errors = self.traffic.outcomes()
         instance = self.identity.instance
         report = ProviderReport(
             app=self.link.app,
@@ -163,6 +171,8 @@ class Provider:
             intent_error=self.registration.intent.error,
             starts_offline=not self.identity.enabled,
             never_online=not self.was_online,
+            calls=calls,
+            errors=errors,
         )
         return fitted(report)
 

@@ -22,105 +22,120 @@ class Registration:
     def __init__(
         self, group: str, service: str, instance: Instance, enabled: bool, on_change: Callable[[], None]
     ) -> None:
-        self.group, self.service, self.instance = group, service, instance
-        self.starts_enabled = self._comes_back_enabled = enabled
         self.intent = IntentReader(group, service, instance.labels)
         self.online: bool | None = None
         self.instances: list[Instance] = []
+        self._group, self._service, self._instance = group, service, instance
         self._on_change = on_change
-        self._weight = instance.weight
-        self._registered = (enabled, instance.weight)
-        self._settled, self._switched = asyncio.Event(), asyncio.Event()
+        self._enabled, self._weight = self._registered = (enabled, instance.weight)
         self._connection: Connection | None = None
-        self._left = self._was_switched = self._overdue = False
+        self._settled, self._wake = asyncio.Event(), asyncio.Event()
+        self._times_online = self._intent_read_for = 0
+        self._switched = self._vanished = self._intent_overdue = self._left = False
 
     @property
     def current(self) -> bool:
         """Whether `online` is what Nacos says now."""
         return self._settled.is_set() and self._connection is not None and not self._connection.lost
 
+    @property
+    def may_work(self) -> bool:
+        """Listeners and jobs cannot be weighted, so a canary leaves them to the old version."""
+        return bool(self.online) and self._intent_read_for == self._times_online and not self.intent.canary
+
     async def run(self, connection: Connection) -> None:
         self._settled.clear()
         self._connection = connection
-        wanted = await self.intent.news(connection)
-        self._overdue = bool(self.intent.error)
-        await self._join(connection, self._comes_back_enabled if wanted is None else wanted)
+        await self.intent.watch(connection, self._wake.set)
+        if (wanted := await self.intent.news(connection)) is not None:
+            self._enabled = wanted
+        self._intent_overdue = bool(self.intent.error)
+        await self._join(connection)
         while True:
-            await self._round(connection)
+            woken = await happened(self._wake, _ROUND)
+            self._wake.clear()
+            await self._follow_intent(connection)
+            if self._switched:
+                await self._renew(connection, woken)
 
     async def leave(self, connection: Connection | None) -> None:
         self._left = True
         if connection:
-            await connection.deregister(self.group, self.service, self.instance)
+            await connection.deregister(self._group, self._service, self._instance)
 
     def assume_offline(self) -> None:
-        self._set(False)
+        self.online = False
+        self._on_change()
 
-    async def _join(self, connection: Connection, enabled: bool) -> None:
+    async def _join(self, connection: Connection) -> None:
         self._settled.clear()
-        self._comes_back_enabled = enabled
-        self._registered = (enabled and not self._left, self._weight)
-        await self._register(connection, *self._registered)
-        await connection.subscribe(self.group, self.service, self._listed)
+        self._switched = False
+        await self._register(connection, self._enabled)
+        await connection.subscribe(self._group, self._service, self._listed)
         if not await happened(self._settled, _SETTLE):
-            instances = await connection.query(self.group, self.service)
+            instances = await connection.query(self._group, self._service)
             if not self._settled.is_set():
-                self._settled.set()
-                self._listed(instances)
-        self._switched.clear()
-        self._was_switched = False
+                self._adopt(instances)
+        self._wake.set()
 
-    async def _round(self, connection: Connection) -> None:
-        switched = await happened(self._switched, _ROUND)
-        self._switched.clear()
-        self._was_switched |= switched
-        overdue = self._overdue
+    async def _follow_intent(self, connection: Connection) -> None:
+        times_online = self._times_online
         wanted = await self.intent.news(connection)
-        self._overdue &= bool(self.intent.error)
+        self._intent_read_for = times_online
+        overdue = self._intent_overdue and not self._switched
+        self._intent_overdue &= bool(self.intent.error)
         # While connected, nacosctl does the switching. Only what `run` could not read is acted on.
-        if overdue and not self._was_switched and wanted is not None and wanted != self.online:
+        if overdue and wanted is not None and wanted != self.online:
+            self._enabled = wanted
+            self._settled.clear()
             await connection.deregister(
-                self.group, self.service, self.instance
+                self._group, self._service, self._instance
             )  # else r-nacos keeps the state
-            await self._join(connection, wanted)
-        elif self._was_switched:
-            await self._renew(connection, just_switched=switched)
+            await self._join(connection)
+        self._on_change()
 
     async def _renew(self, connection: Connection, just_switched: bool) -> None:
-        state = (bool(self.online), self._weight)
         if connection.rnacos:
             # It drops an address that several workers share when one of them ends. To register as enabled
             # brings that back, and leaves a disabled instance disabled.
-            if just_switched and not self.online and self.intent.wanted is not False:
-                await self._register(connection, True, self._weight)
-        elif connection.rnacos is False and not just_switched and state != self._registered:
+            if self._vanished and self.intent.wanted is not False:
+                await self._register(connection, True)
+            self._vanished = False
+        elif (
+            connection.rnacos is False
+            and not just_switched
+            and (self._enabled, self._weight) != self._registered
+        ):
             # Nacos keeps a switch as an override of the registration, and can lose it.
-            await self._register(connection, *state)
-            self._registered = state
+            await self._register(connection, self._enabled)
 
-    async def _register(self, connection: Connection, enabled: bool, weight: float) -> None:
+    async def _register(self, connection: Connection, enabled: bool) -> None:
+        self._registered = (enabled and not self._left, self._weight)
         if not self._left:
-            await connection.register(
-                self.group, self.service, replace(self.instance, weight=weight), enabled
-            )
+            instance = replace(self._instance, weight=self._weight)
+            await connection.register(self._group, self._service, instance, enabled)
         if self._left:  # also if it left while that was on its way
-            await connection.deregister(self.group, self.service, self.instance)
+            await connection.deregister(self._group, self._service, self._instance)
 
     def _listed(self, instances: list[Instance]) -> None:
-        own = next((each for each in instances if self._is_own(each)), None)
-        if (own is not None) == self._registered[0]:
-            self._settled.set()
+        own = self._own(instances)
         if self._settled.is_set():
-            if (own is not None) != self.online or (own and own.weight != self._weight):
-                self._switched.set()
-            self.instances = instances
-            self._weight = own.weight if own else self._weight
-            self._set(own is not None)
+            if bool(own) != self.online or (own and own.weight != self._weight):
+                self._switched, self._vanished = True, not own
+                self._wake.set()
+            self._adopt(instances)
+        elif bool(own) == self._registered[0]:
+            self._adopt(instances)
 
-    def _set(self, online: bool) -> None:
-        self.online = self._comes_back_enabled = online
+    def _adopt(self, instances: list[Instance]) -> None:
+        own = self._own(instances)
+        self._settled.set()
+        self._times_online += bool(own and not self.online)
+        self.instances = instances
+        self.online = self._enabled = bool(own)
+        self._weight = own.weight if own else self._weight
         self._on_change()
 
-    def _is_own(self, instance: Instance) -> bool:
+    def _own(self, instances: list[Instance]) -> Instance | None:
         # Not by cluster: calls reach an address whichever cluster lists it, and r-nacos may reset that.
-        return instance.address == self.instance.address
+        return next((each for each in instances if each.address == self._instance.address), None)

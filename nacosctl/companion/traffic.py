@@ -12,18 +12,22 @@ MAX_CALLERS = 500
 _MEMORY = 600.0
 _QUIET, _LONGEST_QUIET = 4.0, 60.0
 _EXEMPT = 1.0
+_REFRESH = 0.5
 
 
 class Traffic:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self.address = ""
         self.in_flight = 0
+        self.counting = False
         self.on_news: Callable[[], None] = lambda: None
         self._clock = clock
         self._lock = threading.Lock()
         self._last_call: dict[str, float] = {}
         self._longest_gap: dict[str, float] = {}
         self._offline_at = math.inf
+        self._calls = self._errors = 0
+        self._shown, self._shown_at = (0, 0), -math.inf
 
     def begin(self, header: str, remote_ip: str) -> None:
         process, _, address = header.partition(" ")
@@ -41,9 +45,24 @@ class Traffic:
         if last is None or now >= self._offline_at:
             self.on_news()
 
-    def end(self) -> None:
+    def end(self, failed: bool = False) -> None:
         with self._lock:
             self.in_flight -= 1
+            if self.counting:
+                self._calls += 1
+                self._errors += failed
+
+    def count_outcomes(self, counting: bool) -> None:
+        with self._lock:
+            if counting != self.counting:
+                self.counting, self._calls, self._errors, self._shown = counting, 0, 0, (0, 0)
+
+    def outcomes(self) -> tuple[int, int]:
+        """Finished requests and failed ones. Each change is a write to Nacos, so they lag a little."""
+        with self._lock:
+            if self._clock() - self._shown_at >= _REFRESH:
+                self._shown, self._shown_at = (self._calls, self._errors), self._clock()
+            return self._shown
 
     def switched(self, online: bool) -> None:
         with self._lock:

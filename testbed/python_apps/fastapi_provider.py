@@ -1,13 +1,12 @@
 """A FastAPI service that answers with its version."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator
 
 from fastapi import FastAPI
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
-from testbed.python_apps.sample import VERSION, instance
+from testbed.python_apps.sample import VERSION, instance, streaming
 
 companion = instance()
 app = FastAPI()
@@ -26,10 +25,15 @@ async def stream(until: str) -> StreamingResponse:
 
     async def body() -> AsyncIterator[str]:
         yield VERSION
-        while not os.path.exists(until):
+        while streaming(until):
             await asyncio.sleep(0.02)
 
     return StreamingResponse(body())
+
+
+@app.get("/fail")
+async def fail() -> str:
+    raise RuntimeError("this route always fails")
 
 
 @app.get("/health")

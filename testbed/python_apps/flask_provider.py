@@ -1,12 +1,11 @@
 """A Flask service that answers with its version."""
 
-import os
 import time
 from collections.abc import Iterator
 
 from flask import Flask, request
 
-from testbed.python_apps.sample import VERSION, instance
+from testbed.python_apps.sample import VERSION, instance, streaming
 
 companion = instance()
 app = Flask(__name__)
@@ -25,10 +24,15 @@ def stream() -> Iterator[str]:
 
     def body(until: str) -> Iterator[str]:
         yield VERSION
-        while not os.path.exists(until):
+        while streaming(until):
             time.sleep(0.02)
 
     return body(request.args["until"])
+
+
+@app.get("/fail")
+def fail() -> str:
+    raise RuntimeError("this route always fails")
 
 
 @app.get("/health")

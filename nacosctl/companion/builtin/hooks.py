@@ -4,21 +4,8 @@ import functools
 import importlib.util
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from typing import Any
-
-from nacosctl.companion.work import Work
-
-
-@dataclass(frozen=True)
-class Owner:
-    """The companion, as a library sees it."""
-
-    add: Callable[[Work], None]
-    start: Callable[[], None]
-    close: Callable[[], None]
-    always_on: frozenset[str]
 
 
 def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:

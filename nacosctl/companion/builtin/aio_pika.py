@@ -1,0 +1,142 @@
+"""aio-pika's consumers and queue iterators, paused in aiormq beneath them."""
+
+import asyncio
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any
+
+from aio_pika.queue import QueueIterator
+from aiormq import Channel, ChannelInvalidStateError, DuplicateConsumerTag, spec
+from aiormq.tools import awaitable
+
+from nacosctl.companion.builtin import amqp
+from nacosctl.companion.builtin.gate import Gate
+from nacosctl.companion.builtin.hooks import around
+from nacosctl.companion.log import log
+
+Method = Callable[..., Any]
+
+
+class _State(amqp.ChannelState):
+    def __init__(self, channel: Any, gate: Gate) -> None:
+        self.turning = asyncio.Lock()
+        self._loop = asyncio.get_running_loop()
+        super().__init__(channel, gate)
+
+    def nudge(self) -> None:
+        if not self._loop.is_closed() and not self.channel.is_closed:
+            asyncio.run_coroutine_threadsafe(self.follow_gate(), self._loop)
+
+    async def follow_gate(self) -> None:
+        async with self.turning:
+            for tag, consumer in list(self.consumers.items()):
+                try:
+                    await self._follow(tag, consumer)
+                except Exception as error:
+                    log.warning("Cannot pause or resume the queue %s: %r", consumer.queue, error)
+
+    async def _follow(self, tag: str, consumer: amqp.Consumer) -> None:
+        if consumer.subscribed and tag not in self.channel.consumers:  # the broker has cancelled it
+            self.dropped(tag)
+        elif not self.turn(consumer):
+            return
+        elif consumer.subscribed:
+            await consumer.request()
+        else:
+            await self.channel.rpc(spec.Basic.Cancel(tag))
+            consumer.cancelling -= 1
+
+
+def install() -> None:
+    around(Channel, "basic_consume")(partial(_consume, Gate("aio-pika")))
+    around(Channel, "basic_cancel")(_cancel)
+    around(Channel, "queue_declare")(_declare)
+    for name in ("basic_ack", "basic_nack", "basic_reject"):
+        around(Channel, name)(_settle)
+    around(QueueIterator, "on_message")(_buffer)
+    around(QueueIterator, "__anext__")(_next)
+    around(QueueIterator, "close")(_close)
+
+
+async def _consume(
+    gate: Gate, consume: Method, channel: Any, queue: str, consumer_callback: Method, **options: Any
+) -> Any:
+    if not amqp.pausable(queue):
+        return await consume(channel, queue, consumer_callback, **options)
+    state = amqp.state_of(channel) or _State(channel, gate)
+    tag = options["consumer_tag"] = options.get("consumer_tag") or f"ctag{channel.number}.{uuid.uuid4().hex}"
+    if tag in channel.consumers:
+        raise DuplicateConsumerTag(channel.number)
+    callback = awaitable(consumer_callback)
+
+    async def on_message(message: Any) -> Any:
+        state.delivered(tag, message.delivery.delivery_tag)
+        with state.handling(message.delivery.delivery_tag):
+            return await callback(message)
+
+    request = partial(consume, channel, queue, on_message, **options)
+    async with state.turning:
+        consumer = state.consumers[tag] = amqp.Consumer(queue, options.get("no_ack", False), request)
+        return await request() if state.turn(consumer) else spec.Basic.ConsumeOk(tag)
+
+
+async def _cancel(cancel: Method, channel: Any, consumer_tag: str, **options: Any) -> Any:
+    if not (state := amqp.state_of(channel)):
+        return await cancel(channel, consumer_tag, **options)
+    async with state.turning:
+        reply = await cancel(channel, consumer_tag, **options)
+        state.dropped(consumer_tag)
+        return reply
+
+
+async def _declare(declare: Method, channel: Any, queue: str = "", **options: Any) -> Any:
+    amqp.declared(queue, options.get("exclusive", False), options.get("auto_delete", False))
+    return await declare(channel, queue, **options)
+
+
+async def _settle(settle: Method, channel: Any, delivery_tag: int, *args: Any, **options: Any) -> None:
+    await settle(channel, delivery_tag, *args, **options)
+    if state := amqp.state_of(channel):
+        state.settled(delivery_tag, args[0] if args else options.get("multiple", False))
+
+
+async def _buffer(put: Method, iterator: Any, message: Any) -> None:
+    if state := _state_of(message):
+        state.delivered(message.consumer_tag, message.delivery_tag)  # again: no handler has had it yet
+    await put(iterator, message)
+
+
+async def _next(next_message: Method, iterator: Any) -> Any:
+    _handling(iterator).close()
+    while True:
+        message = await next_message(iterator)
+        if not (state := _state_of(message)):
+            return message
+        if not state.should_return(message.delivery_tag):
+            _handling(iterator).enter_context(state.handling(message.delivery_tag))
+            return message
+        await state.follow_gate()
+        with suppress(ChannelInvalidStateError):
+            await message.reject(requeue=True)
+
+
+async def _close(close: Method, iterator: Any, *args: Any, **options: Any) -> Any:
+    try:
+        return await close(iterator, *args, **options)
+    finally:
+        _handling(iterator).close()
+
+
+def _handling(iterator: Any) -> ExitStack:
+    """Holds the message that the application's loop has, until it asks for the next."""
+    stack: ExitStack = vars(iterator).setdefault("_nacosctl", ExitStack())
+    return stack
+
+
+def _state_of(message: Any) -> Any:
+    try:
+        return amqp.state_of(message.channel)
+    except ChannelInvalidStateError:
+        return None

@@ -1,0 +1,99 @@
+"""What pika and aio-pika have in common: a channel's consumers, and its messages in flight."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from nacosctl.companion.builtin.gate import Gate
+from nacosctl.companion.builtin.owners import OWNERS
+
+_private_queues: set[str] = set()
+
+
+def declared(queue: str, exclusive: bool, auto_delete: bool) -> None:
+    if queue and (exclusive or auto_delete):
+        _private_queues.add(queue)
+
+
+def pausable(queue: str) -> bool:
+    """Not reply queues, which running work waits on, nor those that the broker deletes on a cancel."""
+    return not (not queue or queue.startswith("amq.") or queue in _private_queues or OWNERS.always_on(queue))
+
+
+@dataclass(eq=False)
+class Consumer:
+    queue: str
+    auto_ack: bool
+    request: Any  # what it takes to consume again
+    subscribed: bool = False
+    cancelling: int = 0
+
+
+class ChannelState(ABC):
+    """A message is `_unsettled` from its delivery to its ack, and `_running` while a handler has it."""
+
+    def __init__(self, channel: Any, gate: Gate) -> None:
+        self.channel, self.gate = channel, gate
+        self.consumers: dict[str, Consumer] = {}
+        self._unsettled: dict[int, Consumer] = {}
+        self._running: dict[object, Consumer] = {}
+        channel._nacosctl = self
+        gate.watch(self)
+
+    @abstractmethod
+    def nudge(self) -> None: ...
+
+    def busy(self) -> set[str]:
+        # In the order that a message passes through them, so that none is missed.
+        held = [each for each in self.consumers.copy().values() if each.subscribed or each.cancelling]
+        held += self._unsettled.copy().values()
+        if self.channel.is_closed:  # the broker has taken those back
+            held = []
+        return {f"queue {each.queue}" for each in [*held, *self._running.copy().values()]}
+
+    def turn(self, consumer: Consumer) -> bool:
+        """Whether the caller must now subscribe or cancel; `consumer.subscribed` says which."""
+        with self.gate.lock:
+            if consumer.subscribed == self.gate.open:
+                return False
+            consumer.cancelling += consumer.subscribed
+            consumer.subscribed = self.gate.open
+            return True
+
+    def dropped(self, consumer_tag: str) -> None:
+        """The application or the broker has cancelled it for good."""
+        if (consumer := self.consumers.pop(consumer_tag, None)) and consumer.auto_ack:
+            self._unsettled = {tag: each for tag, each in self._unsettled.items() if each is not consumer}
+
+    def delivered(self, consumer_tag: str, delivery_tag: int) -> None:
+        if consumer := self.consumers.get(consumer_tag):
+            self._unsettled[delivery_tag] = consumer
+
+    def settled(self, delivery_tag: int, multiple: bool) -> None:
+        for tag in list(self._unsettled) if multiple else [delivery_tag]:
+            consumer = self._unsettled.get(tag)
+            if consumer and not consumer.auto_ack and (tag <= delivery_tag or not delivery_tag):
+                self._unsettled.pop(tag, None)
+
+    def should_return(self, delivery_tag: int) -> bool:
+        """Whether a prefetched message goes back to its queue. One that needs no ack cannot."""
+        consumer = self._unsettled.get(delivery_tag)
+        return bool(consumer and not consumer.auto_ack and not self.gate.open)
+
+    @contextmanager
+    def handling(self, delivery_tag: int) -> Iterator[None]:
+        key = object()
+        if consumer := self._unsettled.get(delivery_tag):
+            self._running[key] = consumer
+            if consumer.auto_ack:
+                del self._unsettled[delivery_tag]
+        try:
+            yield
+        finally:
+            self._running.pop(key, None)
+
+
+def state_of(channel: Any) -> Any:
+    return getattr(channel, "_nacosctl", None)

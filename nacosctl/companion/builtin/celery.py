@@ -1,0 +1,129 @@
+"""A Celery worker's queues. The worker starts the companion, and goes on answering `celery inspect`."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from celery import signals
+from celery.worker import state
+from celery.worker.consumer import Consumer, Tasks
+
+from nacosctl.companion.builtin.gate import Gate
+from nacosctl.companion.builtin.hooks import around
+from nacosctl.companion.builtin.owners import OWNERS, Owner
+from nacosctl.companion.log import log
+
+Method = Callable[..., Any]
+
+
+class _Worker:
+    """Lasts as long as one connection to the broker."""
+
+    def __init__(self, consumer: Any, gate: Gate) -> None:
+        self._consumer, self._gate = consumer, gate
+        self._parked: dict[str, Any] = {}
+        self._consuming = [queue.name for queue in self._pausable()]
+        gate.watch(self)
+
+    def nudge(self) -> None:
+        self._consumer.call_soon(_follow_gate, self._consumer)
+
+    def busy(self) -> Iterator[str]:
+        yield from (f"queue {name}" for name in self._consuming)
+        limited = [
+            item[0]
+            for bucket in list(self._consumer.task_buckets.values())
+            if bucket
+            for item in bucket.contents
+        ]
+        for request in [*limited, *state.reserved_requests, *state.active_requests]:
+            if not _always_on(request):
+                yield f"task {request.name}"
+
+    def follow_gate(self) -> None:
+        tasks = self._consumer.task_consumer
+        with self._gate.lock:
+            open = self._gate.open
+            self._consuming = (
+                [*self._parked, *(queue.name for queue in self._pausable())] if open else self._consuming
+            )
+        if open and self._parked:
+            while self._parked:
+                tasks.add_queue(self._parked.popitem()[1])
+            tasks.consume()
+        elif not open:
+            for queue in self._pausable():
+                self._parked[queue.name] = queue
+                tasks.cancel_by_queue(queue.name)
+            self._return_scheduled()
+            self._consuming = []
+
+    def forget(self, queue: str) -> None:
+        self._parked.pop(queue, None)
+
+    def _pausable(self) -> list[Any]:
+        queues = self._consumer.task_consumer.queues
+        return [queue for queue in queues if not queue.auto_delete and not OWNERS.always_on(queue.name)]
+
+    def _return_scheduled(self) -> None:
+        """A task with a countdown waits in the worker, and would start there long after it had drained."""
+        for scheduled in list(self._consumer.timer.queue):
+            entry = scheduled.entry
+            request = entry.args[0] if entry.args else None
+            if hasattr(request, "delivery_info") and not entry.canceled and not _always_on(request):
+                entry.cancel()
+                request.reject(requeue=True)  # type: ignore[union-attr]
+                state.task_ready(request)
+                self._consumer.qos.decrement_eventually()
+
+
+def install() -> None:
+    around(Tasks, "start")(partial(_connected, Gate("celery")))
+    around(Consumer, "add_task_queue")(_add_queue)
+    around(Consumer, "cancel_task_queue")(_cancel_queue)
+    signals.worker_ready.connect(_ready)
+    signals.worker_shutdown.connect(_shut_down)
+
+
+def _owner() -> Owner | None:
+    """Not a web server's companion that the worker happens to import: callers would be sent here."""
+    return next((owner for owner in reversed(OWNERS.all) if not owner.has_port), None)
+
+
+def _ready(**_: object) -> None:
+    if owner := _owner():
+        owner.start()
+    else:
+        log.warning("This worker does not follow switches: give it a Companion of its own, without a port.")
+
+
+def _shut_down(**_: object) -> None:
+    if owner := _owner():
+        owner.close()
+
+
+def _connected(gate: Gate, start: Method, step: Any, consumer: Any) -> None:
+    start(step, consumer)
+    if _owner():
+        consumer._nacosctl = _Worker(consumer, gate)
+        _follow_gate(consumer)
+
+
+def _follow_gate(consumer: Any) -> None:
+    if hasattr(consumer, "_nacosctl") and consumer.task_consumer:
+        consumer._nacosctl.follow_gate()
+
+
+def _add_queue(add: Method, consumer: Any, *args: Any, **options: Any) -> None:
+    add(consumer, *args, **options)
+    _follow_gate(consumer)
+
+
+def _cancel_queue(cancel: Method, consumer: Any, queue: str) -> None:
+    cancel(consumer, queue)
+    if hasattr(consumer, "_nacosctl"):
+        consumer._nacosctl.forget(queue)
+
+
+def _always_on(request: Any) -> bool:
+    return OWNERS.always_on((request.delivery_info or {}).get("routing_key") or "")

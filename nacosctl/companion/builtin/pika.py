@@ -1,0 +1,132 @@
+"""pika's consumers, on any kind of connection.
+
+A pause cancels the consumer at the broker only. pika still believes in it, so `start_consuming` keeps running.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import Any
+
+from pika import frame, spec
+from pika.adapters.blocking_connection import BlockingChannel
+from pika.channel import Channel
+
+from nacosctl.companion.builtin import amqp
+from nacosctl.companion.builtin.gate import Gate
+from nacosctl.companion.builtin.hooks import around
+
+Method = Callable[..., Any]
+
+
+class _State(amqp.ChannelState):
+    def nudge(self) -> None:
+        with suppress(Exception):  # the connection has closed
+            self.channel.connection._adapter_add_callback_threadsafe(self.follow_gate)
+
+    def follow_gate(self) -> None:
+        for tag, consumer in list(self.consumers.items()):
+            if not self.channel.is_open or tag not in self.channel._consumers:
+                self.dropped(tag)
+            elif not self.turn(consumer):
+                continue
+            elif consumer.subscribed:
+                # BlockingChannel takes a ConsumeOk that it has not asked for as an error.
+                self.channel._rpc(spec.Basic.Consume(**{**consumer.request, "nowait": True}))
+            else:
+                reply = (spec.Basic.CancelOk, {"consumer_tag": tag})
+                self.channel._rpc(spec.Basic.Cancel(tag), partial(_cancelled, consumer), [reply])
+
+    def admit(self, delivery_tag: int) -> bool:
+        if not self.should_return(delivery_tag):
+            return True
+        self.follow_gate()
+        self.channel.basic_reject(delivery_tag, requeue=True)
+        return False
+
+
+def install() -> None:
+    around(Channel, "basic_consume")(partial(_consume, Gate("pika")))
+    around(Channel, "_send_method")(_send)
+    around(BlockingChannel, "basic_consume")(_blocking_consume)
+    around(BlockingChannel, "consume")(_generate)
+
+
+def _cancelled(consumer: amqp.Consumer, _: object) -> None:
+    consumer.cancelling -= 1
+
+
+def _consume(
+    gate: Gate,
+    consume: Method,
+    channel: Any,
+    queue: str,
+    on_message_callback: Method,
+    *args: Any,
+    **kwargs: Any,
+) -> Any:
+    if not amqp.pausable(queue):
+        return consume(channel, queue, on_message_callback, *args, **kwargs)
+    state = amqp.state_of(channel) or _State(channel, gate)
+    buffered = isinstance(getattr(on_message_callback, "__self__", None), BlockingChannel)
+
+    def on_message(channel: Any, method: Any, *message: Any) -> None:
+        state.delivered(method.consumer_tag, method.delivery_tag)
+        with nullcontext() if buffered else state.handling(method.delivery_tag):
+            on_message_callback(channel, method, *message)
+
+    def send(request: Any, on_ok: Method, replies: Any) -> None:
+        del channel._rpc
+        consumer = state.consumers[request.consumer_tag] = amqp.Consumer(queue, request.no_ack, vars(request))
+        if state.turn(consumer):
+            channel._rpc(request, on_ok, replies)
+            return
+        ok = frame.Method(channel.channel_number, spec.Basic.ConsumeOk(request.consumer_tag))
+        channel.connection._adapter_add_callback_threadsafe(partial(_confirm, channel, ok, on_ok))
+
+    channel._rpc = send  # for this one call: pika does its bookkeeping, and we decide what is sent
+    try:
+        return consume(channel, queue, on_message, *args, **kwargs)
+    finally:
+        vars(channel).pop("_rpc", None)
+
+
+def _confirm(channel: Any, ok: Any, on_ok: Method) -> None:
+    channel.callbacks.process(channel.channel_number, ok, channel, ok)
+    on_ok(ok)
+
+
+def _send(send: Method, channel: Any, method: Any, *content: Any, **kwargs: Any) -> Any:
+    result = send(channel, method, *content, **kwargs)
+    if isinstance(method, spec.Queue.Declare):
+        amqp.declared(str(method.queue), method.exclusive, method.auto_delete)
+    elif state := amqp.state_of(channel):
+        if isinstance(method, spec.Basic.Ack | spec.Basic.Nack | spec.Basic.Reject):
+            state.settled(method.delivery_tag, getattr(method, "multiple", False))
+        elif isinstance(method, spec.Basic.Cancel) and method.consumer_tag in channel._cancelled:
+            state.dropped(method.consumer_tag)
+    return result
+
+
+def _blocking_consume(
+    consume: Method, channel: Any, queue: str, on_message_callback: Method, *args: Any, **kwargs: Any
+) -> Any:
+    def on_message(channel: Any, method: Any, *message: Any) -> None:
+        state = amqp.state_of(channel._impl)
+        if state.admit(method.delivery_tag):
+            with state.handling(method.delivery_tag):
+                on_message_callback(channel, method, *message)
+
+    return consume(
+        channel, queue, on_message if amqp.pausable(queue) else on_message_callback, *args, **kwargs
+    )
+
+
+def _generate(generate: Method, channel: Any, *args: Any, **kwargs: Any) -> Iterator[Any]:
+    for message in generate(channel, *args, **kwargs):
+        method, state = message[0], amqp.state_of(channel._impl)
+        if not method or not state:
+            yield message
+        elif state.admit(method.delivery_tag):
+            with state.handling(method.delivery_tag):
+                yield message
