@@ -92,6 +92,8 @@ def _syntax_hint(content: str, error: str) -> str:
         return (
             f"It has a {unicodedata.name(found, 'control character').lower()} there: type it again in ASCII."
         )
+    if line.startswith("```"):
+        return "Remove the ``` lines, which came with it from a web page."
     if "overwrite" in error or "twice" in error:
         return "That is set twice."
     if "\\" in line:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from nacosctl.cli import values
-from nacosctl.nacos.address import parse_servers
 from nacosctl.rollout.releases import DEFAULT_STANDBY
 
 
@@ -42,7 +41,7 @@ def flag(help: str, **more: Any) -> Any:
 @dataclass(frozen=True)
 class Settings:
     server: tuple[str, ...] = setting(
-        parse_servers("127.0.0.1:8848"), parse_servers, "ADDRESS",
+        values.servers("127.0.0.1:8848"), values.servers, "ADDRESS",
         "Nacos address; commas between a cluster's nodes. Default: 127.0.0.1:8848.", "NACOS_SERVER_ADDR", "NACOS_ADDR",
         commas=True)
     namespace: str = setting(

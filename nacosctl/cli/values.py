@@ -4,6 +4,7 @@ import math
 import re
 
 from nacosctl import words
+from nacosctl.nacos.address import parse_servers
 from nacosctl.nacos.model import MAX_WEIGHT
 from nacosctl.output.result import UNLABELLED
 
@@ -79,8 +80,16 @@ def rate(value: str) -> float:
     return found
 
 
+def servers(value: str) -> tuple[str, ...]:
+    return parse_servers(_ascii_colons(value))
+
+
+def _ascii_colons(value: str) -> str:
+    return value.replace("\N{FULLWIDTH COLON}", ":")
+
+
 def address(value: str) -> tuple[str, int]:
-    host, _, port = value.replace("\N{FULLWIDTH COLON}", ":").rpartition(":")
+    host, _, port = _ascii_colons(value).rpartition(":")
     if (
         not re.fullmatch(r"[\w.:%-]+|\[[\w.:%-]+\]", host)
         or not re.fullmatch(r"\d{1,5}", port)

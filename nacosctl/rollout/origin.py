@@ -21,13 +21,15 @@ def origin(environment: Mapping[str, str]) -> Origin:
     def get(*names: str) -> str:
         return next((value[:300] for name in names if (value := environment.get(name, "").strip())), "")
 
-    user = get("GITLAB_USER_LOGIN", "GITHUB_ACTOR", "BUILD_USER_ID") or f"{_login()}@{socket.gethostname()}"
-    commit = get("CI_COMMIT_SHA", "GITHUB_SHA", "GIT_COMMIT")
-    if run := get("GITHUB_RUN_ID"):
-        url = f"{get('GITHUB_SERVER_URL')}/{get('GITHUB_REPOSITORY')}/actions/runs/{run}"
-        return Origin(user, url, url, commit)
-    pipeline = get("NACOSCTL_PIPELINE", "CI_PIPELINE_URL", "CI_PIPELINE_ID", "BUILD_TAG", "BUILD_URL")
-    return Origin(user, pipeline, get("CI_JOB_URL", "CI_PIPELINE_URL", "BUILD_URL"), commit)
+    user = get("GITLAB_USER_LOGIN", "GITHUB_TRIGGERING_ACTOR", "GITHUB_ACTOR", "BUILD_USER_ID")
+    run = get("GITHUB_RUN_ID")
+    workflow = run and f"{get('GITHUB_SERVER_URL')}/{get('GITHUB_REPOSITORY')}/actions/runs/{run}"
+    return Origin(
+        user or f"{_login()}@{socket.gethostname()}",
+        get("NACOSCTL_PIPELINE") or workflow or get("CI_PIPELINE_URL", "CI_PIPELINE_ID", "BUILD_TAG", "BUILD_URL"),
+        workflow or get("CI_JOB_URL", "CI_PIPELINE_URL", "BUILD_URL"),
+        get("CI_COMMIT_SHA", "GITHUB_SHA", "GIT_COMMIT"),
+    )
 
 
 def _login() -> str:

@@ -1,0 +1,98 @@
+# A blue/green release with nacosctl, for GitLab 17 or later. Copy it to .gitlab-ci.yml.
+#
+# Edit the two lines marked YOURS. Under Settings > CI/CD > Variables, set:
+#   NACOSCTL_IMAGE                    an image built from nacosctl's Dockerfile
+#   NACOS_SERVER_ADDR, NACOSCTL_SERVICE   or put server and service in nacosctl.toml
+#   NACOS_USERNAME, NACOS_PASSWORD    mask and protect the password
+#   NACOSCTL_NOTIFY                   optional; mask and protect it too
+
+stages: [prepare, deploy, canary, promote, retire]
+
+variables:
+  # Never reused, so that no pipeline can take another's release for its own.
+  NEW_VERSION: $CI_PIPELINE_IID-$CI_COMMIT_SHORT_SHA
+  # A step is whole instances unless every consumer honours weights. 50 works with one of each.
+  CANARY_PERCENT: "50"
+  CANARY_BAKE: 5m
+  CANARY_GATE: --check-http /actuator/health
+  NACOSCTL_STANDBY: 1h
+  NACOSCTL_SUMMARY: release.md
+
+.nacosctl:
+  image: $NACOSCTL_IMAGE
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  artifacts:
+    when: always
+    paths: [release.md]
+
+.release:
+  extends: .nacosctl
+  # One such job at a time. Between jobs, nacosctl refuses a second release while a canary serves.
+  resource_group: release
+  timeout: 1h
+  variables:
+    RUNNER_SCRIPT_TIMEOUT: 50m # leaves time for after_script
+  after_script:
+    # Failed or cancelled. With --version it undoes this pipeline's release and no other.
+    - if [ "$CI_JOB_STATUS" != success ]; then nacosctl rollback --version "$NEW_VERSION"; fi
+
+# Gives later jobs RELEASE_LIVE, the version to replace. A job of its own, so that their retries keep it.
+prepare:
+  extends: .nacosctl
+  stage: prepare
+  resource_group: release
+  script:
+    - nacosctl status --dotenv release.env
+  artifacts:
+    paths: [release.env]
+    reports:
+      dotenv: release.env
+
+deploy:
+  extends: .release
+  stage: deploy
+  script:
+    # YOURS: start the new version beside the old one, labelled and offline:
+    #   spring.cloud.nacos.discovery.metadata.version=$NEW_VERSION
+    #   spring.cloud.nacos.discovery.instance-enabled=false
+    - ./ci/deploy.sh "$NEW_VERSION"
+    - nacosctl wait --version "$NEW_VERSION" --ready
+
+canary:
+  extends: .release
+  stage: canary
+  script:
+    - >-
+      nacosctl promote --version "$NEW_VERSION" --expect-live "$RELEASE_LIVE"
+      --until "$CANARY_PERCENT" --bake "$CANARY_BAKE" $CANARY_GATE
+
+# The approval. To decline, run rollback.
+promote:
+  extends: .release
+  stage: promote
+  when: manual
+  allow_failure: false
+  script:
+    - nacosctl promote --version "$NEW_VERSION" --expect-live "$RELEASE_LIVE" $CANARY_GATE
+
+# The button. With no needs and no resource_group, it waits for nothing.
+rollback:
+  extends: .nacosctl
+  stage: promote
+  needs: []
+  when: manual
+  allow_failure: true
+  script:
+    - nacosctl rollback --version "$NEW_VERSION"
+
+# The delay is the standby, spent without a runner. After a rollback this job fails and powers nothing off.
+retire:
+  extends: .nacosctl
+  stage: retire
+  when: delayed
+  start_in: 1 hour
+  script:
+    - nacosctl retire --version "$RELEASE_LIVE" --wait
+    # YOURS: stop the old version.
+    - ./ci/power-off.sh "$RELEASE_LIVE"
