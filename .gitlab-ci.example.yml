@@ -1,4 +1,4 @@
-# A blue/green release with nacosctl, for GitLab 17 or later. Copy it to .gitlab-ci.yml.
+# A blue/green release with nacosctl, for GitLab 17.1 or later. Copy it to .gitlab-ci.yml.
 #
 # Edit the two lines marked YOURS. Under Settings > CI/CD > Variables, set:
 #   NACOSCTL_IMAGE                    an image built from nacosctl's Dockerfile

@@ -11,11 +11,8 @@ def check_expected(survey: Survey, expected: str | None, planner: Planner | None
         return
     live = {name for name in survey.enabled_versions() if survey.journal.is_on(name)}
     last = survey.journal.release
-    may_be_retry = last and expected in (last.version, *last.replaces)
-    if planner and (expected in live or may_be_retry):
-        allowed = _allows(planner(survey), expected, live)
-    else:
-        allowed = expected in live
+    plausible = expected in live or (last and expected in (last.version, *last.replaces))
+    allowed = _allows(planner(survey), expected, live) if planner and plausible else expected in live
     if not allowed:
         alone = " alone" * (expected in live)
         raise Refused(

@@ -26,7 +26,9 @@ def origin(environment: Mapping[str, str]) -> Origin:
     workflow = run and f"{get('GITHUB_SERVER_URL')}/{get('GITHUB_REPOSITORY')}/actions/runs/{run}"
     return Origin(
         user or f"{_login()}@{socket.gethostname()}",
-        get("NACOSCTL_PIPELINE") or workflow or get("CI_PIPELINE_URL", "CI_PIPELINE_ID", "BUILD_TAG", "BUILD_URL"),
+        get("NACOSCTL_PIPELINE")
+        or workflow
+        or get("CI_PIPELINE_URL", "CI_PIPELINE_ID", "BUILD_TAG", "BUILD_URL"),
         workflow or get("CI_JOB_URL", "CI_PIPELINE_URL", "BUILD_URL"),
         get("CI_COMMIT_SHA", "GITHUB_SHA", "GIT_COMMIT"),
     )

@@ -103,7 +103,9 @@ class GitLab(Build):
         self._team, self._number = team, number
         self._folder = team.checkout(str(number), ".gitlab-ci.example.yml", ".gitlab-ci.yml")
         commit = "git -c user.name=dev -c user.email=dev@example.com -c commit.gpgsign=false commit -qm app"
-        subprocess.run(f"git init -qb main && git add . && {commit}", shell=True, cwd=self._folder, check=True)
+        subprocess.run(
+            f"git init -qb main && git add . && {commit}", shell=True, cwd=self._folder, check=True
+        )
         sha = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=self._folder, text=True)
         self.version = f"{number}-{sha[:8]}"
 
@@ -116,7 +118,13 @@ class GitLab(Build):
         variables = QUICK | {"CI_PIPELINE_IID": self._number, "NACOSCTL_IMAGE": "unused"}
         options = [f"--variable={name}={value}" for name, value in variables.items()]
         path = tools.gitlab_ci_local()
-        command = [path[0] / "gitlab-ci-local", "--force-shell-executor", "--shell-isolation", *options, *arguments]
+        command = [
+            path[0] / "gitlab-ci-local",
+            "--force-shell-executor",
+            "--shell-isolation",
+            *options,
+            *arguments,
+        ]
         env = login | {"HOME": str(self._team.folder), "NO_COLOR": "1"}
         self.process = self._team.run(command, self._folder, env, path)
         return self

@@ -121,6 +121,11 @@ def test_a_good_release_ends_with_the_old_version_powered_off(good_release, syst
 
 def test_the_github_example_passes_actionlint():
     programs = tools.conda("actionlint=1.7", "shellcheck")
-    command = [programs / "actionlint", "-shellcheck", programs / "shellcheck", ROOT / "github-actions.example.yml"]
+    command = [
+        programs / "actionlint",
+        "-shellcheck",
+        programs / "shellcheck",
+        ROOT / "github-actions.example.yml",
+    ]
     lint = subprocess.run(command, capture_output=True, text=True)
     assert (lint.returncode, lint.stdout + lint.stderr) == (0, "")

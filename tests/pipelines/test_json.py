@@ -33,7 +33,10 @@ KEYS = {
         ".consumers": CONSUMER,
     },
     "list": {"": f"{TOP} instances hidden notes", ".instances": INSTANCE},
-    "history": {"": f"{TOP} history", ".history": f"{SERVICE} at command result changed user reason url commit"},
+    "history": {
+        "": f"{TOP} history",
+        ".history": f"{SERVICE} at command result changed user reason url commit",
+    },
     "guard": {"": UPKEEP, ".services": f"{SERVICE} repaired left"},
     "unlock": {"": UPKEEP, ".services": f"{SERVICE} holders"},
     "forget": {"": UPKEEP, ".services": f"{SERVICE} deleted"},
@@ -64,7 +67,15 @@ def test_the_keys_of_each_command(shop3):
         check(line)
     check("retire", code=4)
     shop3.console(1, enabled=True)
-    for line in ("status", "guard --once", "rollback", "online --version v2", "offline --version v2", "unlock", "forget"):
+    for line in (
+        "status",
+        "guard --once",
+        "rollback",
+        "online --version v2",
+        "offline --version v2",
+        "unlock",
+        "forget",
+    ):
         check(line)
 
     assert {verb for verb, _ in seen} == set(KEYS) == set(COMMANDS) - {"doctor"}
@@ -79,4 +90,7 @@ def test_json_is_recognised_however_the_flag_is_written(shop3):
 
 def test_a_suggested_command_runs_as_it_stands(shop3):
     run = shop3.blue_green()("status", "-s", shop3.service)
-    assert run.json["services"][0]["next"][0]["command"] == f"nacosctl promote --version v2 --service {shop3.service}"
+    assert (
+        run.json["services"][0]["next"][0]["command"]
+        == f"nacosctl promote --version v2 --service {shop3.service}"
+    )

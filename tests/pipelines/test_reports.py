@@ -32,7 +32,17 @@ SYSTEMS = {
         "GITHUB_RUN_ID": "7",
     },
 }
-ODD_LABELS = ["a|b", "`x`", "``` y", "**v2**", "<b>v2</b>", "[x](y) @all", "$HOME ~ 'q' \"r\";", "灰度", "a,b"]
+ODD_LABELS = [
+    "a|b",
+    "`x`",
+    "``` y",
+    "**v2**",
+    "<b>v2</b>",
+    "[x](y) @all",
+    "$HOME ~ 'q' \"r\";",
+    "灰度",
+    "a,b",
+]
 
 
 def test_history_has_the_url_commit_and_user_of_each_system(shop3):
@@ -84,16 +94,27 @@ def test_files_that_cannot_be_written(shop3, tmp_path):
 
 def document(label):
     versions = [{"version": label, "state": "live", "online": 1, "total": 1}]
-    return {"ok": True, "message": f"{label} serves.", "services": [{"service": "orders", "versions": versions}]}
+    return {
+        "ok": True,
+        "message": f"{label} serves.",
+        "services": [{"service": "orders", "versions": versions}],
+    }
 
 
 @pytest.mark.parametrize("label", ODD_LABELS)
 def test_registry_text_stays_literal_in_the_summary(label):
-    page = summary.markdown(Occasion("promote", ["orders"], Origin("me"), f"x\n```\n# {label}"), document(label))
+    page = summary.markdown(
+        Occasion("promote", ["orders"], Origin("me"), f"x\n```\n# {label}"), document(label)
+    )
     tokens = MarkdownIt("commonmark").enable("table").parse(page)
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "code_inline"}
-    assert [child.content for child in inline if child.type == "code_inline"] == ["orders", label, "live", "1/1"]
+    assert [child.content for child in inline if child.type == "code_inline"] == [
+        "orders",
+        label,
+        "live",
+        "1/1",
+    ]
     (told,) = (token.content for token in tokens if token.type == "fence")
     assert told.startswith(f"{label} serves.") and told.endswith("By: me\n")
 
@@ -104,4 +125,6 @@ def test_a_shell_reads_the_dotenv_file_as_it_is_written(label):
     read = subprocess.check_output(["sh", "-c", written + 'echo "$RELEASE_RESULT $RELEASE_LIVE"'], text=True)
     result, live = read.split()
     assert result == "done" and f"RELEASE_LIVE={live}\n" in written
-    assert live == {None: "unlabelled", "灰度": "灰度", "1.2.0+b7": "1.2.0+b7", "a,b": "a%2Cb"}.get(label, live)
+    assert live == {None: "unlabelled", "灰度": "灰度", "1.2.0+b7": "1.2.0+b7", "a,b": "a%2Cb"}.get(
+        label, live
+    )

@@ -20,7 +20,9 @@ class Place:
             self._monkeypatch.setenv(name, value)
 
     def settings(self, **flags):
-        return resolve({name: [text] if isinstance(text, str) else text for name, text in flags.items()}, SPECS)
+        return resolve(
+            {name: [text] if isinstance(text, str) else text for name, text in flags.items()}, SPECS
+        )
 
 
 @pytest.fixture

@@ -24,7 +24,10 @@ SAME = {
     "plain seconds": ('"90s"', "90"),
     "the flag's spelling": ("version_key", "version-key"),
     "capitals": ("service", "Service"),
-    "a list of servers": ('server = "10.0.0.5:8848,10.0.0.6:8848"', 'servers = ["10.0.0.5:8848", "10.0.0.6:8848"]'),
+    "a list of servers": (
+        'server = "10.0.0.5:8848,10.0.0.6:8848"',
+        'servers = ["10.0.0.5:8848", "10.0.0.6:8848"]',
+    ),
     "steps as on the command line": ("[10, 50]", '"10,50"'),
     "true in quotes": ("true", '"True"'),
 }
@@ -35,7 +38,11 @@ REFUSED = [
     ("timed_wait = true", 'password = "hunter2"', "NACOS_PASSWORD"),
     ("timed_wait = true", "password = hunter2", "line 8"),
     ('"90s"', "90s", "straight quotes"),
-    ('"90s"', "\N{LEFT DOUBLE QUOTATION MARK}90s\N{RIGHT DOUBLE QUOTATION MARK}", "left double quotation mark"),
+    (
+        '"90s"',
+        "\N{LEFT DOUBLE QUOTATION MARK}90s\N{RIGHT DOUBLE QUOTATION MARK}",
+        "left double quotation mark",
+    ),
     ("standby =", "standby\N{NO-BREAK SPACE}=", "no-break space"),
     ("10, 50", "10\N{FULLWIDTH COMMA}50", "fullwidth comma"),
     ("standby =", "standby:", "key = value"),

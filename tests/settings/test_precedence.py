@@ -43,7 +43,10 @@ def test_the_project_file_is_found_from_below_but_not_beyond_the_repository(plac
     monkeypatch.chdir(below)
     assert place.settings().group is None
     place.project.write_text('group = "PAY"\nca_file = "certs/ca.pem"')
-    assert (place.settings().group, place.settings().ca_file) == ("PAY", str(place.project.parent / "certs/ca.pem"))
+    assert (place.settings().group, place.settings().ca_file) == (
+        "PAY",
+        str(place.project.parent / "certs/ca.pem"),
+    )
 
 
 def test_a_context_adds_to_the_top_of_both_files(place):
@@ -84,7 +87,9 @@ def test_the_password_follows_the_same_order(place):
         return resolve.access(place.settings(**flags)).password
 
     (file := place.project.parent / "secret").write_bytes(b"\xef\xbb\xbf from file \r\n")
-    place.project.write_text('username = "me"\npassword_file = "secret"\n[contexts.prod]\npassword_file = "secret"')
+    place.project.write_text(
+        'username = "me"\npassword_file = "secret"\n[contexts.prod]\npassword_file = "secret"'
+    )
     assert password() == " from file "
     place.export(NACOS_PASSWORD=" +%&#@! ")
     assert password() == " +%&#@! "
