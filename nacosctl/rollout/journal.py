@@ -59,7 +59,7 @@ class Release:
     pipeline: str = ""
     clusters: list[str] = field(default_factory=list)  # those that served before it
     share: int = 0  # the last step, in percent; 0 while both versions simply serve
-    baked: bool = False
+    baked: int = 0  # seconds at that step with every gate passing
     guessed: bool = False  # one of two versions was taken offline, and nothing told which is the older
 
     @property

@@ -1,5 +1,6 @@
 """`promote`: the release flow."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -54,6 +55,9 @@ class Track:
     gatekeeper: Gatekeeper
     resumed_at: int | None  # the share that it has from an earlier run
 
+    def declare(self) -> None:
+        self.run.apply(partial(promote_plan.declare, goal=self.goal))
+
     def halves(self, step: int) -> list[Planner]:
         return [
             partial(half, goal=self.goal, step=step)
@@ -65,9 +69,11 @@ def promote(rollout: Rollout, request: Request) -> None:
     tracks = _prepare(rollout, request)
     if not rollout.options.dry_run:
         try:
-            for track in tracks.values():
-                if track.resumed_at != ALL:
-                    track.gatekeeper.check(track.steps[0], has_traffic=False, deciding=True)
+            fresh = [track for track in tracks.values() if track.resumed_at != ALL]
+            for track in fresh:
+                track.gatekeeper.check(track.steps[0], has_traffic=False, deciding=True)
+            for track in fresh if len(tracks) > 1 else ():
+                track.declare()
             for unit in rollout.units:
                 _release(rollout, request, [tracks[run] for run in unit])
             rollout.confirm(rollout.runs, watch=partial(_check_health, list(tracks.values())))
@@ -89,6 +95,8 @@ def _prepare(rollout: Rollout, request: Request) -> dict[Run, Track]:
             raise missing.no_version(survey, versions[run])
     if short := wait_until_ready(rollout, versions, request.min_instances):
         raise Refused(f"{short}.", "Wait for the deployment, or accept fewer with --min-instances N.")
+    # A slow deployment must not use up the time that the switch needs.
+    rollout.deadline = time.monotonic() + rollout.options.timeout
     tracks = {run: _track(rollout, request, run, versions[run]) for run in rollout.runs}
     for unit in rollout.units:
         if len({tuple(tracks[run].steps) for run in unit}) > 1:  # an earlier run ended between two of them
@@ -154,8 +162,8 @@ def _release(rollout: Rollout, request: Request, unit: list[Track]) -> None:
 
 def _bake(rollout: Rollout, request: Request, tracks: list[Track], step: int) -> None:
     runs = [track.run for track in tracks]
-    releases = [run.seen.journal.release for run in runs if run.seen]
-    seconds = 0 if all(release and release.baked for release in releases) and request.steps else request.bake
+    baked = min(run.seen.journal.release.baked for run in runs if run.seen and run.seen.journal.release)
+    seconds = max(request.bake - baked, 0)
     end = time.monotonic() + seconds
     rollout.deadline += seconds  # --timeout is for waits that may never end
 
@@ -170,13 +178,13 @@ def _bake(rollout: Rollout, request: Request, tracks: list[Track], step: int) ->
     last = wait(look, min(end + DATA_PATIENCE, max(rollout.deadline, end)))
     if not last.done:
         raise GateFailed("\n".join(last.state))
-    for run in runs:
-        run.finish("started", _note_baked)
+    for run in runs if seconds else ():
+        run.finish("started", partial(_note_baked, seconds=math.ceil(request.bake)))
 
 
-def _note_baked(journal: Journal) -> None:
+def _note_baked(journal: Journal, seconds: int) -> None:
     assert journal.release
-    journal.release = replace(journal.release, baked=True)
+    journal.release = replace(journal.release, baked=seconds)
 
 
 def _watch(tracks: list[Track], step: int) -> None:
@@ -196,11 +204,11 @@ def _check_health(tracks: list[Track], deciding: bool = False) -> None:
 def _undo(rollout: Rollout, tracks: dict[Run, Track], failure: Failure) -> Failure:
     """Roll back what this release has put online, and say how that went."""
     gate_failed = isinstance(failure, GateFailed)
-    begun = [
-        t
-        for t in tracks.values()
-        if t.resumed_at != ALL and (t.run.plan or (gate_failed and t.resumed_at is not None))
-    ]
+    fresh = [track for track in tracks.values() if track.resumed_at != ALL]
+    for track in fresh:
+        if gate_failed and not track.run.plan and track.run.survey().serving(track.goal.version):
+            track.declare()  # it was online before this run, and has failed all the same
+    begun = [track for track in fresh if track.run.plan]
     undos = {
         t.run: undo for t in begun if (undo := rollback_plan.last_release(t.run.survey(), t.goal.version))
     }

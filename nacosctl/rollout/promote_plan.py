@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass, replace
 
 from nacosctl import words
-from nacosctl.errors import Refused
+from nacosctl.errors import Refused, Superseded
 from nacosctl.rollout import missing, releases, shares
 from nacosctl.rollout.plan import Plan
 from nacosctl.rollout.releases import Terms
@@ -122,14 +122,26 @@ def take_offline(survey: Survey, goal: Goal, step: int) -> Plan:
     return plan
 
 
+def declare(survey: Survey, goal: Goal) -> Plan:
+    """Only the record: from here on, a rollback means this release and not the one before it."""
+    plan = Plan(survey)
+    _open_release(plan, goal)
+    return plan
+
+
 def _step(survey: Survey, goal: Goal, step: int) -> Plan:
+    if reached(survey, goal.version) > step:
+        raise Superseded(
+            f"Another run has taken {goal.version} further.", "See where things stand:", ["status"]
+        )
     new = survey.ready(goal.version)
     if not new:
         if not survey.of(goal.version):
             raise missing.no_version(survey, goal.version)
         raise Refused(unready(survey, goal.version, 1) + ".")
     plan = Plan(survey)
-    _open_release(plan, goal, step)
+    _open_release(plan, goal)
+    _reach(plan, goal, step)
     if step == ALL:
         _serve(plan, new)
         # A newcomer that has never served is left alone: there is nothing to wait for.
@@ -153,7 +165,7 @@ def _step(survey: Survey, goal: Goal, step: int) -> Plan:
     return plan
 
 
-def _open_release(plan: Plan, goal: Goal, step: int) -> None:
+def _open_release(plan: Plan, goal: Goal) -> None:
     journal, version = plan.journal, goal.version
     others = releases.live_others(plan, version)
     last, own = journal.release, journal.releasing(version)
@@ -163,13 +175,17 @@ def _open_release(plan: Plan, goal: Goal, step: int) -> None:
         journal.release = replace(own, replaces=sorted({*own.replaces, *others}))
     elif others or not journal.is_on(version):
         releases.begin(plan, version, others, goal.terms)
+    plan.owns_release = True
+
+
+def _reach(plan: Plan, goal: Goal, step: int) -> None:
+    journal, version = plan.journal, goal.version
     release = journal.releasing(version)
     if release and release.phase == "open":
-        baked = release.baked and release.share == step
+        baked = release.baked if release.share == step else 0
         journal.release = replace(release, share=step, baked=baked, pipeline=goal.terms.pipeline)
     journal.set_state(version, "live" if step == ALL else "canary", plan.survey.now)
     plan.own_versions.add(version)
-    plan.owns_release = True
 
 
 def _serve(plan: Plan, members: list[Member]) -> None:

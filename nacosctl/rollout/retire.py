@@ -6,6 +6,7 @@ from nacosctl import words
 from nacosctl.confirm.wait import Look, wait
 from nacosctl.errors import Refused, TimedOut
 from nacosctl.rollout import missing
+from nacosctl.rollout.expected import check_expected
 from nacosctl.rollout.lease import CLOCK_MARGIN
 from nacosctl.rollout.plan import Plan
 from nacosctl.rollout.rollout import Rollout
@@ -42,6 +43,8 @@ class Retirement:
 
 def retire(rollout: Rollout, version: str | None, block: bool) -> None:
     surveys = rollout.survey()
+    for survey in surveys.values():
+        check_expected(survey, rollout.options.expect_live)
     retirements = {run: Retirement(survey, version) for run, survey in surveys.items()}
     found = [obstacle for run, one in retirements.items() for obstacle in one.obstacles(surveys[run])]
     if found and not block:

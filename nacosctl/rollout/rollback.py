@@ -33,6 +33,8 @@ def rollback(rollout: Rollout, only: str | None, to: str | None, min_instances: 
     if not undos:
         rollout.headline = f"Nothing to roll back: the last release was not {only}."
         return
+    if to is None:
+        rollback_plan.require_one_release({run.service: undo for run, undo in undos.items()})
 
     def planners(run: Run) -> Sequence[Planner]:
         # Too few to take over is no reason to keep those few offline, so that is found out later.
@@ -48,7 +50,7 @@ def rollback(rollout: Rollout, only: str | None, to: str | None, min_instances: 
         undo_all(rollout, undos)
     back = words.labels(dict.fromkeys(name for undo in undos.values() for name in undo.back))
     bad = dict.fromkeys(name for undo in undos.values() for name in undo.bad)
-    rollout.headline = f"Rolled back to {back}" + (f"; {words.labels(bad)} is offline." if bad else ".")
+    rollout.headline = f"Rolled back to {back}" + (f"; offline: {words.labels(bad)}." if bad else ".")
 
 
 def undo_all(rollout: Rollout, undos: dict[Run, Undo], result: str = "done") -> None:

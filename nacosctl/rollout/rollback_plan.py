@@ -1,14 +1,18 @@
 """The plans of `rollback`: what to return to, and the two halves of going there. Pure."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from nacosctl import words
 from nacosctl.errors import Refused
+from nacosctl.nacos.model import Service
 from nacosctl.rollout import missing, releases
 from nacosctl.rollout.journal import Release
 from nacosctl.rollout.plan import Plan
 from nacosctl.rollout.survey import Survey
+
+TOGETHER = 120  # seconds
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,22 @@ def last_release(survey: Survey, only: str | None) -> Undo | None:
         )
     # Where nothing told which version is the older, the undo only brings back what was taken offline.
     return Undo(release, [] if release.guessed and only is None else [release.version])
+
+
+def require_one_release(undos: Mapping[Service, Undo]) -> None:
+    """Of several services, one may have had no part in the last release; its own last was a good one."""
+    releases = [undo.release for undo in undos.values()]
+    times = [release.started for release in releases]
+    together = len({release.pipeline for release in releases}) == 1 and max(times) - min(times) <= TOGETHER
+    if not together and len({release.version for release in releases}) > 1:
+        shown = (
+            f"{service} {undo.release.version} at {words.moment(undo.release.started)}"
+            for service, undo in undos.items()
+        )
+        raise Refused(
+            f"These services were last released separately: {words.listed(shown)}.",
+            "Name the release to undo with --version, or only its services.",
+        )
 
 
 def _reversed(release: Release) -> Refused:
@@ -107,7 +127,8 @@ def take_out(survey: Survey, undo: Undo) -> Plan:
     plan.take_offline(survey.of(*undo.bad))
     plan.return_lent_weights()
     for name in undo.bad:
-        if name == undo.release.version or plan.journal.is_on(name):
+        went_online = name == undo.release.version and name in survey.enabled_versions()
+        if went_online or plan.journal.is_on(name):
             plan.journal.set_state(name, "rejected", survey.now)
         plan.own_versions.add(name)
     serving = plan.enabled_versions_after()

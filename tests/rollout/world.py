@@ -80,7 +80,7 @@ class World:
     def promote(self, version=None, steps=(100,), pipeline="", by_weight=False):
         version = version or promote_plan.newcomer(self.survey(), pipeline)
         goal = promote_plan.Goal(version, Terms(pipeline), by_weight)
-        for step in steps:
+        for step in [s for s in steps if s >= promote_plan.reached(self.survey(), version)]:
             self.apply(partial(promote_plan.bring_online, goal=goal, step=step))
             self.apply(partial(promote_plan.take_offline, goal=goal, step=step))
         self.settle()

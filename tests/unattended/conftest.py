@@ -1,0 +1,1 @@
+from tests.cli.conftest import shop, shop3, shops  # noqa: F401
