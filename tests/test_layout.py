@@ -1,0 +1,39 @@
+"""Imports point one way."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "nacosctl"
+LAYERS = ["cli", "output", "rollout", "confirm", "nacos", "protocol"]
+SHARED = {"errors", "words", "__version__"}
+MAY_IMPORT = {layer: {*LAYERS[index:], *SHARED} for index, layer in enumerate(LAYERS)}
+MAY_IMPORT |= {"protocol": {"protocol"}, "companion": {"companion", "protocol"}}
+
+
+def imports(file):
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", [folder.parent.name for folder in PACKAGE.glob("*/__init__.py")])
+def test_a_layer_imports_only_those_below_it(layer):
+    for file in (PACKAGE / layer).rglob("*.py"):
+        names = [name.split(".") for name in imports(file)]
+        assert {name[1] for name in names if name[0] == "nacosctl"} <= MAY_IMPORT[layer], file
+        assert layer == "output" or not any(name[0] == "rich" for name in names), file
+
+
+def test_no_command_loads_the_sdk_until_it_subscribes():
+    modules = [f"nacosctl.cli.{file.stem}" for file in (PACKAGE / "cli").glob("[a-z]*.py")]
+    check = (
+        f"import sys, {', '.join(modules)}; print('v2' in sys.modules, 'nacosctl.companion' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "False False\n"
