@@ -2,6 +2,7 @@
 
 import base64
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +20,8 @@ _RNACOS_VERSION = "0.8.8"
 _NEVER = str(30 * 24 * 3600)
 # The same after a restart, so that tokens stay valid as they do in production.
 _TOKEN_SECRET = base64.b64encode(secrets.token_bytes(48)).decode()
+_SERVER_IDENTITY = secrets.token_hex()
+_ELECTION_TIMEOUT = "nacos.core.protocol.raft.data.election_timeout_ms"
 
 
 @dataclass(frozen=True)
@@ -27,22 +30,31 @@ class Launch:
     env: dict[str, str] = field(default_factory=dict)
 
 
-def launch(kind: str, home: Path, port: int, auth: bool) -> Launch:
-    """What runs this kind with its data in `home`. The first call downloads and builds it."""
-    return _rnacos(home, port, auth) if kind == "r-nacos" else _java(kind, home, port, auth)
+def launch(kind: str, home: Path, port: int, auth: bool, members: Sequence[str] = ()) -> Launch:
+    """What runs this kind with its data in `home`. The first call downloads and builds it.
+
+    With `members`, the addresses of a Java cluster's nodes, it is one of them.
+    """
+    return _rnacos(home, port, auth) if kind == "r-nacos" else _java(kind, home, port, auth, members)
 
 
-def _java(kind: str, home: Path, port: int, auth: bool) -> Launch:
+def _java(kind: str, home: Path, port: int, auth: bool, members: Sequence[str]) -> Launch:
     java = require("java", f"Nacos {kind}")
     settings = _java_settings(home, auth) | (_v3_settings(port) if kind == "3.1" else _v1_settings(port))
     (home / "conf").mkdir(exist_ok=True)
+    if members:
+        (home / "conf" / "cluster.conf").write_text("\n".join(members))
+        # Long enough that a busy machine does not look like a dead leader.
+        settings |= {_ELECTION_TIMEOUT: "3000", "embeddedStorage": "true"}
+        # 3.x would migrate configs at start-up, before Raft has a leader.
+        settings["nacos.config.namespace.compatible.mode"] = "false"
     (home / "conf" / "application.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
     command = [
         java,
         *JVM_FLAGS,
         "-Xmx1g",
         *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED_PACKAGES),
-        "-Dnacos.standalone=true",
+        f"-Dnacos.standalone={str(not members).lower()}",
         f"-Dnacos.home={home}",
         f"-Dnacos.logs.path={home / 'logs'}",
         f"-Duser.home={home}",
@@ -70,10 +82,12 @@ def _java_settings(home: Path, auth: bool) -> dict[str, str]:
         "nacos.core.auth.caching.enabled": "false",
         "nacos.core.auth.enable.userAgentAuthWhite": "false",
         "nacos.core.auth.server.identity.key": "testbed",
-        "nacos.core.auth.server.identity.value": secrets.token_hex(),
+        "nacos.core.auth.server.identity.value": _SERVER_IDENTITY,
         # A lone node has nobody to wait for.
-        "nacos.core.protocol.raft.data.election_timeout_ms": "1000",
+        _ELECTION_TIMEOUT: "1000",
         "nacos.naming.data.warmup": "false",
+        # Derby must create its database within this time, which is 3 s as shipped.
+        "db.pool.config.connectionTimeout": "120000",
     }
 
 

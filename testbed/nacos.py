@@ -34,9 +34,10 @@ class Nacos(Server):
             # The 2.0 build cannot change a password: its console jar is from 1.4.
             self.username, self.password = USERNAME, _SHIPPED_PASSWORD if kind == "2.0" else PASSWORD
         self.auth = auth
+        self.members: list[str] = []  # the addresses of its cluster's nodes, if it is one
         self._home = tempfile.TemporaryDirectory(prefix=f"nacos-{kind}-")
         self.home = Path(self._home.name)
-        self._has_password = self.password is None or kind in ("2.0", "r-nacos")
+        self.has_password = self.password is None or kind in ("2.0", "r-nacos")
         self._failure: Exception | None = None
 
     def __enter__(self) -> "Nacos":
@@ -51,12 +52,16 @@ class Nacos(Server):
 
     def start(self) -> "Nacos":
         """Returns when instances and configs can be written."""
-        if self.running:
-            return self
-        how = launch(self.kind, self.home, self.port, self.auth)
+        return self if self.running else self.launch().ready()
+
+    def launch(self) -> "Nacos":
+        how = launch(self.kind, self.home, self.port, self.auth, self.members)
         self.process = Process(
             how.command, self.home / "output.log", env=how.env, cwd=self.home, name=f"Nacos {self.kind}"
         )
+        return self
+
+    def ready(self) -> "Nacos":
         try:
             wait_until(self._ready, f"Nacos {self.kind} to take writes", timeout=240, process=self.process)
         except BaseException as error:
@@ -78,7 +83,7 @@ class Nacos(Server):
 
     def _ready(self) -> bool:
         try:
-            if not self._has_password:
+            if not self.has_password:
                 self._set_password()
             self._write()
         except (ApiError, httpx.TransportError) as error:
@@ -92,7 +97,7 @@ class Nacos(Server):
         else:
             as_shipped = Api(self.address, v3=False, username=USERNAME, password=_SHIPPED_PASSWORD)
             as_shipped.call("PUT", "/v1/auth/users", {"username": USERNAME, "newPassword": self.password})
-        self._has_password = True
+        self.has_password = True
 
     def _write(self) -> None:
         # HTTP answers long before Raft has a leader. The namespace keeps this out of listings.

@@ -22,7 +22,7 @@ class Reply:
     date: str = field(default_factory=lambda: formatdate(usegmt=True))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Request:
     method: str
     target: str  # the path and the query
@@ -86,6 +86,7 @@ class Proxy:
         require_loopback(nacos.address.rpartition(":")[0])
         self.latency = latency
         self.requests: list[Request] = []
+        self.stalled: list[Request] = []
         self.faults: list[Fault] = []
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -116,6 +117,7 @@ class Proxy:
 
     def stall(self, request: Request) -> None:
         """An action: the request gets neither to the server nor an answer."""
+        self.stalled.append(request)
         self._closed.wait()
 
     def handle(self, request: Request) -> Reply | None:

@@ -16,7 +16,7 @@ import httpx
 import pytest
 
 from testbed import shared
-from testbed.cache import MissingToolchain
+from testbed.cache import CACHE, MissingToolchain
 from testbed.cli import Nacosctl
 from testbed.nacos import KINDS
 from testbed.pool import Pool, borrow
@@ -97,6 +97,9 @@ def _clean_environment(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Non
         for name in filter(HIDDEN_VARIABLES.fullmatch, list(os.environ)):
             patch.delenv(name)
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        # Without byte code, each run of nacosctl compiles itself.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        patch.setenv("PYTHONPYCACHEPREFIX", str(CACHE / "pycache"))
         yield
 
 

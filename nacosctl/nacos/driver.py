@@ -1,11 +1,12 @@
 """What nacosctl needs from one generation of the Nacos API."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from nacosctl.errors import NacosFailure, Unavailable
 from nacosctl.nacos.model import DEFAULT_CLUSTER, Instance, Listing, Service, Subscriber
+from nacosctl.nacos.parallel import each
 from nacosctl.nacos.transport import Transport
 
 MAX_ROWS = 100_000
@@ -51,6 +52,10 @@ class Driver(ABC):
     @abstractmethod
     def read_config(self, group: str, data_id: str) -> str | None:
         """Never stale."""
+
+    def read_configs(self, group: str, prefix: str, data_ids: Sequence[str]) -> list[str | None]:
+        """A few whose ids begin with `prefix`, in one round trip."""
+        return each(lambda data_id: self.read_config(group, data_id), data_ids)
 
     @abstractmethod
     def write_config(self, group: str, data_id: str, content: str) -> None: ...

@@ -1,7 +1,7 @@
 """Several requests at once."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from nacosctl.errors import Cancelled
@@ -20,9 +20,11 @@ def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
     pool = ThreadPoolExecutor(WORKERS)
     cancelled = False
     try:
-        return list(pool.map(call, work))
+        futures = [pool.submit(call, item) for item in work]
+        wait(futures, return_when=FIRST_EXCEPTION)
     except Cancelled:
         cancelled = True
         raise
     finally:
         pool.shutdown(wait=not cancelled, cancel_futures=True)
+    return [future.result() for future in futures]

@@ -52,9 +52,11 @@ class RNacos(V1):
 
     def read_config(self, group: str, data_id: str) -> str | None:
         reply = self.http.call("GET", "/v1/cs/configs", self._config_key(group, data_id))
-        if reply.is_page or reply.status not in (200, 404):
+        if reply.status == 404 and "not exist" in reply.text and not reply.is_page:
+            return None
+        if reply.is_page or reply.status != 200 or not reply.text:
             raise reply.failure()
-        return reply.text if reply.status == 200 else None
+        return reply.text
 
     def _starting_with(self, prefix: str) -> str:
         return prefix

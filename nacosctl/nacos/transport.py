@@ -1,94 +1,79 @@
 """HTTP to one Nacos node: login, the server's clock, and failures in plain words."""
 
-import json
-import ssl
+import math
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from contextvars import ContextVar
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
-from nacosctl import __version__
-from nacosctl.errors import BadUsage, Denied, NacosFailure, Unavailable
+from nacosctl.errors import Denied, NacosFailure, Unavailable
+from nacosctl.nacos.network import Access as Access
+from nacosctl.nacos.network import client_for, unreachable
+from nacosctl.nacos.reply import Reply, masked
 
 REQUEST_TIMEOUT = 5.0
 MAX_REPLY = 64 * 2**20
 
 Params = Mapping[str, str | int]
 Log = Callable[[str], None]
+Fence = Callable[[], None]
+
+# Called just before a write leaves, after any login or look-up that it needed. It raises to stop the write.
+FENCE: ContextVar[Fence | None] = ContextVar("fence", default=None)
 
 
-@dataclass(frozen=True)
-class Access:
-    username: str = ""
-    password: str = field(default="", repr=False)
-    ca_file: str = ""
-    cert_file: str = ""
-    key_file: str = ""
+@dataclass
+class Session:
+    """What the nodes of one deployment share."""
+
+    access: Access
+    log: Log | None = None
+    accepted: bool = False  # a node has taken the password
+    failures: int = 0  # calls that a node did not answer properly
+    timeout: float = REQUEST_TIMEOUT
+    deadline: float = math.inf  # on the monotonic clock
 
 
-@dataclass(frozen=True)
-class Reply:
-    what: str
-    status: int
-    text: str
+class Forbidden(Denied):
+    """The account is logged in, and lacks one permission."""
 
-    def json(self) -> Any:
-        if self.status != 200:
-            raise self.failure()
-        try:
-            return json.loads(self.text)
-        except ValueError:
-            raise self.failure() from None
-
-    def expect(self, text: str) -> None:
-        if self.status != 200 or self.text.strip() != text:
-            raise self.failure()
-
-    @property
-    def is_page(self) -> bool:
-        return self.text.lstrip().startswith("<")
-
-    def failure(self) -> NacosFailure:
-        said = "an HTML page" if self.is_page else " ".join(self.text.split())[:200] or "an empty reply"
-        kind = Unavailable if self.status >= 500 or self.status in (200, 429) else NacosFailure
-        return kind(f"{self.what} answered {self.status}: {said}")
+    def __init__(self, user: str, action: str, resource: str) -> None:
+        super().__init__(
+            f"'{user}' is logged in, but may not {action} {resource}.",
+            "To see each grant that it lacks:",
+            ["doctor"],
+        )
 
 
 class Transport:
-    def __init__(self, url: str, access: Access, log: Log | None = None) -> None:
+    def __init__(self, url: str, session: Session) -> None:
         self.url = url
-        self._log = log
         self.login_path = "/v1/auth/login"
-        self.timeout = REQUEST_TIMEOUT
-        self._access = access
         self.token = ""
+        self._session, self._access = session, session.access
         self._login_lock = threading.Lock()
         self._clock_offset: float | None = None
-        self._proxy = _proxy_for(url)
-        self._http = httpx.Client(
-            # Loading the CA store takes longer than most commands; redirects are never followed.
-            verify=_tls(access) if url.startswith("https:") else False,
-            proxy=self._proxy,
-            trust_env=False,
-            headers={"User-Agent": f"nacosctl/{__version__}"},
-        )
+        self._http = client_for(url, session.access)
 
     def now(self) -> float:
         """The server's clock in epoch seconds. It is read from `Date`, so it runs up to 2 s behind."""
         return time.time() if self._clock_offset is None else time.monotonic() + self._clock_offset
 
     def call(self, method: str, path: str, params: Params | None = None, form: Params | None = None) -> Reply:
+        def send(token: str) -> Reply:
+            if method != "GET" and (fence := FENCE.get()):
+                fence()
+            return self.send(method, path, params, form, token)
+
         token = self._logged_in()
-        reply = self.send(method, path, params, form, token)
+        reply = send(token)
         if reply.status in (401, 403) and token:
             # An expired token looks like a missing permission.
-            reply = self.send(method, path, params, form, self._logged_in(expired=token))
+            reply = send(self._logged_in(expired=token))
         if reply.status in (401, 403):
             raise self._denial(method, path, {**(params or {}), **(form or {})})
         return reply
@@ -102,27 +87,29 @@ class Transport:
         token: str = "",
     ) -> Reply:
         """One request, with no login."""
-        url = self.url + path
+        url, secrets = self.url + path, (token, self._access.password)
         headers = {"Authorization": f"Bearer {token}"} if token else {}
+        timeout = min(self._session.timeout, self._session.deadline - time.monotonic())
         try:
+            if timeout <= 0:
+                raise httpx.TimeoutException("no time is left")
             with self._http.stream(
-                method, url, params=params, data=form, headers=headers, timeout=self.timeout
+                method, url, params=params, data=form, headers=headers, timeout=timeout
             ) as response:
-                self._set_clock(response.headers.get("Date", ""))
-                if self._log:  # passwords and tokens travel in bodies and headers, never in the URL
-                    self._log(f"{method} {response.url} {response.status_code}")
-                return Reply(f"{method} {url}", response.status_code, self._read(response))
+                if self._session.log:  # passwords and tokens travel in bodies and headers, never in the URL
+                    self._session.log(f"{method} {response.url} {response.status_code}")
+                reply = Reply(f"{method} {url}", response.status_code, self._read(response, timeout), secrets)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            through = f" through the proxy {urlsplit(self._proxy).hostname}" if self._proxy else ""
-            raise Unavailable(
-                f"Cannot reach Nacos at {self.url}{through}: {str(error) or type(error).__name__}",
-                "Add the Nacos host to NO_PROXY if it is internal."
-                if self._proxy
-                else "Check --server or NACOS_SERVER_ADDR: it is the HTTP API's address, usually port 8848.",
-            ) from error
+            why = masked(str(error), secrets) or type(error).__name__
+            if self._session.log:
+                self._session.log(f"{method} {url} failed: {why}")
+            raise unreachable(self.url, why, isinstance(error, httpx.TimeoutException)) from None
+        if reply.status == 200 and not reply.is_page:  # an error page may carry some gateway's clock
+            self._set_clock(response.headers.get("Date", ""))
+        return reply
 
-    def _read(self, response: httpx.Response) -> str:
-        body, deadline = bytearray(), time.monotonic() + 2 * self.timeout
+    def _read(self, response: httpx.Response, timeout: float) -> str:
+        body, deadline = bytearray(), min(time.monotonic() + 2 * timeout, self._session.deadline)
         for chunk in response.iter_bytes():
             body += chunk
             if len(body) > MAX_REPLY:
@@ -158,11 +145,20 @@ class Transport:
         except Unavailable as error:
             # Nacos 1.4 answers a bad password with the status line "HTTP/1.1 0".
             raise (refused if "illegal status line" in error.message else error) from None
-        if reply.status in (401, 403, 500):
+        # Some versions answer a bad password with 500, and all of them a database that is down.
+        if reply.status in (401, 403) or (
+            reply.status == 500 and not (reply.is_page or self._session.accepted)
+        ):
             raise refused
-        token = reply.json().get("accessToken")
+        if reply.status != 200:
+            raise reply.failure()
+        try:
+            token = reply.json().get("accessToken")
+        except Unavailable:  # not quoted: it may hold a token
+            raise Unavailable(f"{reply.what} sent a reply that is not what Nacos sends.") from None
         if not token:
             raise refused
+        self._session.accepted = True
         return str(token)
 
     def _denial(self, method: str, path: str, params: Params) -> Denied:
@@ -172,29 +168,5 @@ class Transport:
         group = params.get("groupName") or params.get("group") or "*"
         kind = "config" if "/cs/" in path else "naming"
         name = params.get("dataId") or params.get("serviceName") or "*"
-        return Denied(
-            f"'{self._access.username}' is logged in, but may not {'read' if method == 'GET' else 'write'}"
-            f" {namespace}:{group}:{kind}/{name}.",
-            "Grant the account read and write on the service, and on the group NACOSCTL of its namespace.",
-        )
-
-
-def _proxy_for(url: str) -> str | None:
-    parts, proxies = urlsplit(url), getproxies()
-    proxy = proxies.get(parts.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(parts.netloc):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def _tls(access: Access) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=access.ca_file or None)
-        if access.cert_file:
-            context.load_cert_chain(access.cert_file, access.key_file or None, password="")
-    except OSError as error:
-        files = ", ".join(name for name in (access.ca_file, access.cert_file, access.key_file) if name)
-        raise BadUsage(
-            f"Cannot load the TLS files {files}: {error}", "They must be PEM, with no passphrase."
-        ) from None
-    return context
+        action = "read" if method == "GET" else "write"
+        return Forbidden(self._access.username, action, f"{namespace}:{group}:{kind}/{name}")

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any
 
 from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
 from nacosctl.nacos.model import Instance, Listing, Service, Subscriber
-from nacosctl.nacos.transport import Reply
+from nacosctl.nacos.reply import Reply
 
 # Some versions say so with status 400 or 500, hence the text.
 _ABSENT = re.compile(r"is not found|instance not found|no ips found|no matched ip|service not found")
@@ -76,9 +77,27 @@ class V1(Driver):
     def read_config(self, group: str, data_id: str) -> str | None:
         # Without show=all the answer comes from a dump that lags writes.
         reply = self.http.call("GET", "/v1/cs/configs", {**self._config_key(group, data_id), "show": "all"})
-        return None if (reply.status, reply.text) == (200, "") else str(reply.json()["content"])
+        if (reply.status, reply.text) != (200, ""):
+            self._known_absent.discard((group, data_id))
+            return str(reply.json()["content"])
+        if (group, data_id) in self._known_absent:
+            return None
+        # An empty reply means absent, but a broken gateway sends one too. A list says so in words.
+        content = self.list_configs(group, data_id).get(data_id)
+        if content is None:
+            self._known_absent.add((group, data_id))
+        return content
+
+    def read_configs(self, group: str, prefix: str, data_ids: Sequence[str]) -> list[str | None]:
+        listed = self.list_configs(group, prefix)
+        return [listed.get(data_id) for data_id in data_ids]
+
+    @cached_property
+    def _known_absent(self) -> set[tuple[str, str]]:
+        return set()
 
     def write_config(self, group: str, data_id: str, content: str) -> None:
+        self._known_absent.discard((group, data_id))
         form = {**self._config_key(group, data_id), "content": content, "type": "json"}
         self.http.call("POST", "/v1/cs/configs", form=form).expect("true")
 
@@ -100,4 +119,4 @@ class V1(Driver):
 
 
 def _absent(reply: Reply) -> bool:
-    return reply.status in (400, 404, 500) and bool(_ABSENT.search(reply.text))
+    return reply.status in (400, 404, 500) and not reply.is_page and bool(_ABSENT.search(reply.text))

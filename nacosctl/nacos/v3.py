@@ -6,7 +6,8 @@ from typing import Any
 
 from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
 from nacosctl.nacos.model import Instance, Listing, Service, Subscriber
-from nacosctl.nacos.transport import Params, Reply
+from nacosctl.nacos.reply import Reply
+from nacosctl.nacos.transport import Params
 
 _NO_RESOURCE, _NO_SERVICE = 20004, 21008
 

@@ -6,133 +6,190 @@ two, the later writer sees the earlier claim; whoever is alone holds the lease.
 
 import contextlib
 import random
-import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from nacosctl.confirm.wait import Look, wait
-from nacosctl.errors import Locked, NacosFailure
-from nacosctl.nacos.client import Nacos
+from nacosctl.errors import Locked, NacosFailure, Superseded, Unavailable
+from nacosctl.nacos.client import FEW_TRIES, Nacos
 from nacosctl.nacos.model import Service
 from nacosctl.nacos.transport import REQUEST_TIMEOUT
-from nacosctl.protocol import codec, names
+from nacosctl.rollout.claims import CLOCK_MARGIN as CLOCK_MARGIN
+from nacosctl.rollout.claims import LIFE, Claim, Claims
+from nacosctl.rollout.store import Store, not_stored
 
-LIFE = 20
-CLOCK_MARGIN = 3  # the server's clock is read from a header that runs behind
 RENEW_AFTER = 3
 # The holder stops early enough for a request that is on its way to end within the claim's life.
 USABLE = LIFE - REQUEST_TIMEOUT - 1
-PATIENCE = 45.0
+PATIENCE = 45.0  # with any one holder; a queue that moves is waited out
+MOST_UNSEEN_CLAIMS = 5
 
 
-@dataclass(frozen=True)
-class Claim:
-    expires: int
-    holder: str = "unknown"
+class LeaseLost(Superseded):
+    code = "lease_lost"
+
+
+class _Lapsed(Exception):
+    pass
 
 
 class Lease:
     def __init__(self, nacos: Nacos, service: Service, holder: str) -> None:
+        self.lost = False
         self._nacos, self._service, self._holder = nacos, service, holder
-        self._prefix = f"{names.key(service.group, service.name)}.lease."
+        self._store, self._claims = Store(nacos), Claims(nacos, service)
         self._id = ""
-        self._claimed_at = 0.0
+        self._own: set[str] = set()  # every claim of this run: a delete may have been dropped
+        self._claimed_at = (0.0, 0.0)
+        self._failures = 0  # the session's, when the claim was written
         self._renewing = threading.Lock()
 
     @contextlib.contextmanager
     def held(self, patience: float, on_wait: Callable[[str], None] = lambda holder: None) -> Iterator[None]:
+        tries = FEW_TRIES
         try:
             self._take(patience, on_wait)
             yield
+        except NacosFailure:
+            tries = 1
+            raise
         finally:
-            with contextlib.suppress(NacosFailure):  # then it expires
-                self._withdraw()
+            self.release(tries)
 
     def keep(self) -> None:
-        """Call before every write. Renews the claim, or raises if it may have passed to another run."""
+        """The fence before every write. Renews the claim, or raises if it may have passed to another run."""
         with self._renewing:
-            if self._age() > RENEW_AFTER:
-                if self._age() > USABLE or self._id not in self._list():
-                    raise self._lost()
-                if self._age() > USABLE:
-                    raise self._lost()
-                self._claim(renewal=True)
+            try:
+                self._check_not_lost()
+                if self._age() > RENEW_AFTER:
+                    self._renew()
+            except _Lapsed:
+                self._take_again()
+            except Unavailable as error:
+                # It has had its tries, and is no fault of the node that was to get the write.
+                raise NacosFailure(error.message, error.hint) from None
+
+    def release(self, tries: int = FEW_TRIES) -> None:
+        with contextlib.suppress(NacosFailure):  # then it expires
+            self._withdraw(tries)
 
     def claims(self) -> dict[str, Claim]:
-        """Everybody else's, expired ones too."""
-        return self._others(self._list())
+        """Expired ones too."""
+        return self._claims.parsed(self._claims.listed())
 
     def is_live(self, claim: Claim) -> bool:
-        # A claim from far in the future was written by hand or under a wrong clock.
-        return -CLOCK_MARGIN <= claim.expires - self._nacos.now() <= 10 * LIFE
+        return self._claims.is_live(claim)
 
     def remove(self, claim_id: str) -> None:
-        self._nacos.ask(lambda driver: driver.delete_config(names.GROUP, claim_id))
+        self._store.delete(claim_id)
+
+    def handed_over(self) -> "Lease":
+        """A lease for a run's last words. This one is lost, which stops the threads that still use it."""
+        successor = type(self)(self._nacos, self._service, self._holder)
+        successor._id, successor._own, successor.lost = self._id, self._own, self.lost
+        self.lost = True
+        return successor
 
     def _take(self, patience: float, on_wait: Callable[[str], None]) -> None:
-        holder = ""
+        first_seen: dict[str, float] = {}
+        holder, unseen = "", 0
 
-        def contend() -> Look[None]:
-            nonlocal holder
-            if not self._id and not (holder and self._rivals(self._list())):
-                self._id = self._prefix + secrets.token_hex(8)
-                self._claim()
-            listed = self._list()
+        def contend() -> Look[bool]:
+            nonlocal holder, unseen
+            self._check_not_lost()
+            # Behind a holder, look before claiming: a crowd of claims keeps everybody out.
+            if not self._id and not first_seen:
+                self._claim_anew()
+            listed = self._claims.listed()
             rivals = self._rivals(listed)
-            if self._id in listed and not rivals and self._age() < RENEW_AFTER:
-                return Look(None, done=True)
-            if rivals:
-                holder = rivals[min(rivals)].holder
+            if self._id in listed and not rivals and self._age() < USABLE:
+                return Look(True, done=True)
+            _note_arrivals(first_seen, rivals)
+            if oldest := min(first_seen, key=first_seen.__getitem__, default=""):
+                holder = rivals[oldest].holder[:400]
                 on_wait(holder)
             # The lowest id lingers so that one contender gets through, but never wins on that alone.
             if self._id and (self._age() > 0.5 or min(rivals, default=self._id) < self._id):
+                unseen = 0 if self._id in listed else unseen + 1
+                if unseen >= MOST_UNSEEN_CLAIMS:
+                    raise not_stored(self._id)
                 self._withdraw()
-            return Look(None, done=False, pause=0.03 if self._id else random.uniform(0.05, 0.35))
+            stuck = bool(oldest) and time.monotonic() - first_seen[oldest] > PATIENCE
+            queue = random.uniform(0.05, 0.35) if rivals else 0
+            return Look(False, done=stuck, pause=0.03 if self._id else queue)
 
-        if not wait(contend, time.monotonic() + min(max(patience, 1), PATIENCE)).done:
+        self.release()  # what a cancelled run left
+        if not wait(contend, time.monotonic() + max(patience, 3)).state:
             raise Locked(
                 f"{self._service} is locked by {holder or 'another run'}.",
-                f"Try again: a dead run's lease ends within {LIFE + CLOCK_MARGIN} s. To free it now:",
+                "Try again: a dead run's lease ends within 30 s. To free it now:",
                 ["unlock"],
             )
 
     def _rivals(self, listed: dict[str, str | None]) -> dict[str, Claim]:
-        claims = self._others(listed)
-        for claim_id in [claim_id for claim_id, claim in claims.items() if not self.is_live(claim)]:
-            self.remove(claim_id)
-            del claims[claim_id]
+        claims = self._claims.parsed({name: text for name, text in listed.items() if name != self._id})
+        for name in [n for n, claim in claims.items() if n in self._own or not self.is_live(claim)]:
+            self.remove(name)
+            del claims[name]
         return claims
 
-    def _others(self, listed: dict[str, str | None]) -> dict[str, Claim]:
-        texts = {name: text or self._read(name) for name, text in listed.items() if name != self._id}
-        return {name: _parse(text) for name, text in texts.items() if text}
+    def _renew(self) -> None:
+        self._check_usable()
+        if self._id not in self._claims.listed():
+            raise self._lose("it was unlocked")
+        self._claim(renewal=True)
 
-    def _read(self, claim_id: str) -> str | None:
-        return self._nacos.ask(lambda driver: driver.read_config(names.GROUP, claim_id))
+    def _take_again(self) -> None:
+        """Whoever takes the lease first deletes the expired claims. If ours is still there, nobody has."""
+        old = self._id
+        if self._nacos.session.failures == self._failures or old not in self._claims.listed():
+            raise self._lose("it was paused, or cut off from Nacos, for too long")
+        self._claim_anew()
+        if set(self._claims.listed()) != {old, self._id}:
+            raise self._lose("it was cut off from Nacos for too long")
+        self._store.delete(old)
+        if self._age() > USABLE:
+            raise self._lose("Nacos is too slow")
 
-    def _list(self) -> dict[str, str | None]:
-        return self._nacos.ask(lambda driver: driver.list_configs(names.GROUP, self._prefix))
+    def _claim_anew(self) -> None:
+        self._id = self._claims.new_id()
+        self._own.add(self._id)
+        self._claim()
 
     def _claim(self, renewal: bool = False) -> None:
-        began = time.monotonic()
-        content = codec.dumps(Claim(int(self._nacos.now()) + LIFE, self._holder))
-        self._nacos.ask(lambda driver: driver.write_config(names.GROUP, self._id, content))
-        if renewal and self._age() > LIFE:  # the old claim ran out before the new one landed
-            raise self._lost()
-        self._claimed_at = began
+        began, failures = _clocks(), self._nacos.session.failures
+        text = self._claims.text(self._holder)
+        # A renewal that came late would bring back a claim that another run had deleted.
+        self._store.write(self._id, text, self._check_usable if renewal else None)
+        if not renewal or self._store.read(self._id) == text:
+            self._claimed_at, self._failures = began, failures
+        if renewal:
+            self._check_usable()
 
-    def _withdraw(self) -> None:
+    def _withdraw(self, tries: int = FEW_TRIES) -> None:
         if self._id:
-            self.remove(self._id)
+            self._store.delete(self._id, tries)
             self._id = ""
 
     def _age(self) -> float:
-        return time.monotonic() - self._claimed_at
+        return max(now - then for now, then in zip(_clocks(), self._claimed_at, strict=True))
 
-    def _lost(self) -> Locked:
-        return Locked(f"This run lost its lease on {self._service}: it was paused too long, or unlocked.")
+    def _check_usable(self) -> None:
+        if self._age() > USABLE:
+            raise _Lapsed
+
+    def _check_not_lost(self) -> None:
+        if self.lost:
+            raise self._lose("it was paused, unlocked or cut off from Nacos")
+
+    def _lose(self, why: str) -> LeaseLost:
+        self.lost = True
+        return LeaseLost(
+            f"This run lost its lease on {self._service} and has stopped: {why}.",
+            "Another run may have taken over. See where things stand:",
+            ["status"],
+        )
 
 
 class NoLease(Lease):
@@ -142,11 +199,17 @@ class NoLease(Lease):
         pass
 
     def keep(self) -> None:
-        pass
+        self._check_not_lost()
 
 
-def _parse(text: str) -> Claim:
-    try:
-        return codec.loads(Claim, text)
-    except ValueError:
-        return Claim(0)
+def _note_arrivals(first_seen: dict[str, float], rivals: dict[str, Claim]) -> None:
+    for name in first_seen.keys() - rivals.keys():
+        del first_seen[name]
+    # Among those seen together, the holder claimed first.
+    for name in sorted(rivals, key=lambda name: rivals[name].expires):
+        first_seen.setdefault(name, time.monotonic())
+
+
+def _clocks() -> tuple[float, float]:
+    """The monotonic clock stands still while a machine sleeps, and the other may be set back."""
+    return time.monotonic(), time.time()

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from nacosctl.confirm.evidence import Evidence, by_instance, read_reports
-from nacosctl.errors import BadUsage, Denied, Refused
-from nacosctl.nacos.client import Nacos
+from nacosctl.errors import BadUsage, NacosFailure, Refused
+from nacosctl.nacos.client import FEW_TRIES, TRIES, Nacos
 from nacosctl.nacos.model import Instance, Listing, Service, address_of
 from nacosctl.nacos.parallel import each
 from nacosctl.rollout.journal import FORMAT, Journal
@@ -33,6 +33,7 @@ class Reader:
     scope: Scope
     record: Record
     lenient: bool = False  # carry on without a record that cannot be read
+    disputed: set[str] = field(default_factory=set)  # instances that the nodes served differently just now
     _notes: list[str] = field(default_factory=list)
 
     def survey(self, evidence: Evidence | None = None) -> Survey:
@@ -58,8 +59,12 @@ class Reader:
         return observe(Survey(service, members, journal, stored, now, listing.hidden, evidence.marks, notes))
 
     def listing(self, known: Collection[tuple[str, int]] = ()) -> Listing:
+        return self.merged(self.listings(known))
+
+    def merged(self, listings: dict[str, Listing]) -> Listing:
         """Every node's instances together; where nodes differ, as the node in use has them."""
-        listings = self.listings(known)
+        served = [{(i.id, i.weight) for i in one.instances if i.enabled} for one in listings.values()]
+        self.disputed = {name for name, _ in set.union(*served) - set.intersection(*served)}
         merged: dict[str, Instance] = {}
         for url in sorted(listings, key=lambda url: url == self.nacos.url):
             merged |= {instance.id: instance for instance in listings[url].instances}
@@ -77,9 +82,10 @@ class Reader:
         return self.nacos.ask_all(lambda driver: driver.instances(self.scope.service, known))
 
     def _journal(self) -> Journal | None:
+        self._notes = []
         try:
-            return self.record.read()
-        except (UnreadableRecord, Denied) as error:
+            return self.record.read(FEW_TRIES if self.lenient else TRIES)
+        except (UnreadableRecord, NacosFailure) as error:
             if not self.lenient:
                 raise
             self._notes = [f"Shown without the record. {error.message}"]

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from nacosctl import words
 from nacosctl.confirm.audience import Audience, Consumer
@@ -14,11 +15,13 @@ from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Instance
 from nacosctl.nacos.parallel import each
 from nacosctl.rollout import dubbo, missing
+from nacosctl.rollout.account import with_changes
+from nacosctl.rollout.expected import check_expected
 from nacosctl.rollout.journal import Journal
 from nacosctl.rollout.plan import Planner
 from nacosctl.rollout.progress import Progress
 from nacosctl.rollout.reader import Scope
-from nacosctl.rollout.run import Options, Run, check_expected
+from nacosctl.rollout.run import Options, Run
 from nacosctl.rollout.survey import Survey
 
 
@@ -93,7 +96,7 @@ class Rollout:
 
     def finish(self, runs: Sequence[Run], result: str = "done") -> bool:
         def settle(run: Run) -> Callable[[Journal], None] | None:
-            return _settle_release if run.plan and run.plan.owns_release else None
+            return Journal.settle_release if run.plan and run.plan.owns_release else None
 
         return all(each(lambda run: run.finish(result, settle(run)), runs))
 
@@ -120,33 +123,18 @@ class Rollout:
         try:
             yield
         except Failure as failure:
-            final = self._with_changes(failure)
-            if isinstance(failure, NacosFailure):
+            if isinstance(failure, NacosFailure | PartlyChanged):
                 self.nacos.hurry()
-            for run in self.runs:
-                with contextlib.suppress(Failure):
-                    run.close(final.code.replace("_", " "))
-            raise final from None
+            changed = any(target.changes for run in self.runs for target in list(run.writer.sent.values()))
+            halfway = changed and isinstance(failure, NacosFailure | Refused)
+            with contextlib.suppress(Cancelled):  # it is ending anyway
+                each(partial(_close, code=PartlyChanged.code if halfway else failure.code), self.runs)
+            raise with_changes(failure, self.runs, self.options.again) from None
 
-    def _with_changes(self, failure: Failure) -> Failure:
-        sent = [target for run in self.runs for target in run.writer.sent.values() if target.changes]
-        if not sent:
-            if isinstance(failure, NacosFailure | Refused | Cancelled):
-                failure.message += " Nothing was changed."
-            return failure
-        if isinstance(failure, NacosFailure | Refused):
-            failure = PartlyChanged(failure.message, failure.hint, failure.run)
-        if isinstance(failure, PartlyChanged | Cancelled):
-            online = [target.after.address for target in sent if target.after.enabled]
-            offline = [target.after.address for target in sent if not target.after.enabled]
-            failure.message += (
-                f"\nSent to Nacos so far: online {words.listed(online)}; offline {words.listed(offline)}."
-                " Do not stop any version yet."
-            )
-            if not failure.run:
-                failure.hint = f"{failure.hint} To finish, run the same command again.".strip()
-                failure.run = self.options.again
-        return failure
+
+def _close(run: Run, code: str) -> None:
+    with contextlib.suppress(Failure):
+        run.close(code.replace("_", " "))
 
 
 def not_confirmed(verdicts: Sequence[Verdict], timeout: float) -> TimedOut:
@@ -156,8 +144,3 @@ def not_confirmed(verdicts: Sequence[Verdict], timeout: float) -> TimedOut:
         + ".",
         "Nothing was undone. Run the same command again to go on waiting.",
     )
-
-
-def _settle_release(journal: Journal) -> None:
-    if journal.release and journal.release.phase in ("closing", "rolling-back"):
-        journal.set_phase("done" if journal.release.phase == "closing" else "rolled-back")

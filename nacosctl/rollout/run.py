@@ -12,7 +12,8 @@ from nacosctl.confirm.verdict import Policy, Switch, Verdict
 from nacosctl.errors import Refused, Superseded
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import SNAPSHOT_LAG, Instance
-from nacosctl.rollout import lease
+from nacosctl.rollout.claims import CLOCK_MARGIN
+from nacosctl.rollout.expected import check_expected
 from nacosctl.rollout.journal import Entry, Journal
 from nacosctl.rollout.lease import Lease, NoLease
 from nacosctl.rollout.origin import Origin
@@ -56,6 +57,24 @@ class Run:
         self._served: list[Instance] = []
         self._surveyed_at = 0.0
         self._doubted: set[str] = set()
+        self._read_back: tuple[list[Instance], float] | None = None  # and when; it serves as the first look
+        self._goal: dict[str, Instance] = {}
+        self._ahead: tuple[Journal, Journal] | None = (
+            None  # the journal before a plan that has not landed, and with it
+        )
+
+    @property
+    def is_ahead(self) -> bool:
+        """The record may tell of a switch that the instances have not had."""
+        return self._ahead is not None
+
+    def remaining(self) -> list[Target]:
+        """What lies between the last survey and the command's goal."""
+        survey = self.seen
+        if not survey:
+            return []
+        targets = (Target(m, survey.known(m), self._goal[m.id]) for m in survey.members if m.id in self._goal)
+        return [target for target in targets if target.changes]
 
     def survey(self) -> Survey:
         self.seen = self.reader.survey()
@@ -70,6 +89,7 @@ class Run:
             plan = planner(survey)
             check_floor(plan, self.options.force)
             self.rehearsed.append(plan)
+            self._goal |= {name: target.after for name, target in plan.targets.items()}
             survey = plan.result()
 
     def apply(self, planner: Planner) -> None:
@@ -83,9 +103,12 @@ class Run:
     def hear(self) -> Verdict:
         """One look at the consumers. If the registry has strayed from the plan, the plan is applied again."""
         assert self.plan
-        served = self.reader.listing().instances
+        recent, self._read_back = self._read_back, None
+        is_fresh = recent and time.monotonic() - recent[1] < SNAPSHOT_LAG
+        served = recent[0] if recent and is_fresh else self.reader.listing().instances
         removed = {name for name, target in self.plan.targets.items() if not target.after.enabled}
         self._doubted |= removed & {instance.id for instance in served if instance.enabled}
+        self._doubted |= self.reader.disputed & self.plan.targets.keys()
         if (
             self._doubted
             or _online(served) != _online(self._served)
@@ -103,26 +126,40 @@ class Run:
             if self._strays(survey):
                 self._carry_out(self._replan(survey))
                 return False
-            plan = self._replan(survey)
-            if len(self.nacos.nodes) > 1:
-                self.writer.read_back(list(plan.targets.values()), survey.journal.version_key)
             journal = survey.journal
             if amend:
                 amend(journal)
             self._store(journal, result)
+            self.reader.record.read_back(self.lease.keep)
             return True
 
     def close(self, result: str) -> None:
-        """Put the result in the history, with no last look."""
-        if self._entry:
-            with self.lease.held(patience=1):
-                if journal := self.reader.record.read():
-                    self._store(journal, result)
+        """Put the result in the history, with no last look. The run can write nothing after this."""
+        lease = self.lease.handed_over()
+        if not self._entry or lease.lost:
+            lease.release(tries=1)
+            return
+        with lease.held(patience=0):
+            journal = self.reader.record.read()
+            unbegun = self._ahead if not self.writer.sent else None
+            if journal and unbegun and replace(journal, history=[]) == replace(unbegun[1], history=[]):
+                # Left in the record, the switch would be made by guard and the companions after all.
+                journal = replace(unbegun[0], mark=journal.mark, history=journal.history)
+            if journal:
+                self._store(journal, result, lease)
+            self._ahead = None if unbegun else self._ahead
 
-    def begin_again(self) -> None:
-        """What comes next undoes this run's own plans, so those no longer bind it."""
+    def abandon_goal(self) -> None:
+        self._goal = {}
+
+    def begin_again(self, planners: Sequence[Planner] = ()) -> None:
+        """What comes next, by these planners, undoes this run's own plans, so those no longer bind it."""
         self.plan = None
+        self.abandon_goal()
         self.options = replace(self.options, expect_live=None)
+        if self.seen:
+            with contextlib.suppress(Refused):  # it is refused again when its turn comes
+                self.rehearse(self.seen, planners)
 
     @contextlib.contextmanager
     def _leased(self) -> Iterator[Survey]:
@@ -143,11 +180,18 @@ class Run:
         check_floor(plan, self.options.force)
         # From the clock too, so that marks go on rising after a record is forgotten.
         mark = max(survey.journal.mark, survey.now * 1000, *survey.marks) + 1
-        journal = plan.recorded(mark, self._doubted)
+        doubted = (self._doubted | self.reader.disputed) & plan.targets.keys()
+        journal = plan.recorded(mark, doubted)
+        self._goal = {name: target.after for name, target in plan.targets.items()} | self._goal
+        self._ahead = (survey.journal, journal) if plan.changes else None
         self._store(journal)
         if journal.mark == mark and survey.marks and not self.options.policy.no_wait:
+            self.lease.keep()
             self.hearing.announce(mark)
-        self.writer.carry_out(plan)
+        if plan.changes or doubted:
+            self._read_back = self.writer.carry_out(plan).instances, time.monotonic()
+        self._ahead = None
+        self.seen = survey.with_instances(plan.instances_after(), journal)
         self._served_at[mark] = time.monotonic()
         if journal.mark == mark:
             now = int(self.nacos.now())
@@ -157,13 +201,12 @@ class Run:
             journal.writing = False
             self._store(journal)
         self.plan, self._mark, self._doubted = plan, journal.mark, set()
-        self.seen = survey.with_instances(plan.instances_after(), journal)
         self._served = self.seen.instances
         self.hearing.open(switch_of(self.seen, [t.after for t in plan.targets.values()], self._served_at))
         for line in describe(plan):
             self._progress.step(f"{self.service}: {line}")
 
-    def _store(self, journal: Journal, result: str = "started") -> None:
+    def _store(self, journal: Journal, result: str = "started", lease: Lease | None = None) -> None:
         origin = self.options.origin
         self._entry = replace(
             self._entry or Entry(secrets.token_hex(4), int(self.nacos.now()), self.options.command[:300]),
@@ -175,7 +218,7 @@ class Run:
             commit=origin.commit,
         )
         journal.log(self._entry)
-        self.reader.record.write(journal, self.lease.keep)
+        self.reader.record.write(journal, (lease or self.lease).keep)
 
     def _strays(self, survey: Survey) -> bool:
         assert self.plan
@@ -183,6 +226,7 @@ class Run:
         switched_again = any(
             t.known.mark > self._mark for name, t in plan.targets.items() if name in self.plan.targets
         )
+        self._doubted |= self.reader.disputed & plan.targets.keys()
         return bool(plan.changes or switched_again or self._doubted)
 
     def _replan(self, survey: Survey) -> Plan:
@@ -213,23 +257,12 @@ class Run:
             raise _superseded(survey, "the release has taken another course")
 
 
-def check_expected(survey: Survey, expected: str | None, planner: Planner) -> None:
-    """An outdated pipeline must not undo a newer release. A retry finds its own release, and may go on."""
-    if expected is None:
-        return
-    live = [name for name in survey.enabled_versions() if survey.journal.is_on(name)]
-    release = survey.journal.release
-    is_retry = release and expected in (release.version, *release.replaces) and not planner(survey).changes
-    if expected not in live and not is_retry:
-        raise Refused(f"Expected {expected} to be live in {survey.service}, but found {words.labels(live)}.")
-
-
 def switch_of(survey: Survey, instances: list[Instance], served_at: dict[int, float]) -> Switch:
     """The switch that left the instances so, dated by this process's clock if it was there, else by the journal."""
 
     def when(instance: Instance) -> float:
         known = survey.journal.instances[instance.id]
-        age = max(survey.now - known.served - lease.CLOCK_MARGIN, 0) if known.served else 0
+        age = max(survey.now - known.served - CLOCK_MARGIN, 0) if known.served else 0
         return served_at.get(known.mark, time.monotonic() - age)
 
     # The timed wait protects what went offline; a late arrival does not start it again.
@@ -238,12 +271,13 @@ def switch_of(survey: Survey, instances: list[Instance], served_at: dict[int, fl
     return Switch(instances, mark, max(map(when, dated), default=0.0))
 
 
-def describe(plan: Plan) -> list[str]:
-    def action(target: Target) -> str:
-        if target.before.enabled == target.after.enabled:
-            return f"weight {target.after.weight:g}"
-        return "online" if target.after.enabled else "offline"
+def action(target: Target) -> str:
+    if target.before.enabled == target.after.enabled:
+        return f"weight {target.after.weight:g}"
+    return "online" if target.after.enabled else "offline"
 
+
+def describe(plan: Plan) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = {}
     for target in (target for wave in plan.waves() for target in wave):
         groups.setdefault((target.member.version, action(target)), []).append(target.after.address)

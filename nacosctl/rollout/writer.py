@@ -1,74 +1,78 @@
 """Writing a plan's changes, and reading them back from every node. An "ok" alone is not trusted."""
 
+import math
 import time
-from collections.abc import Callable
 from dataclasses import replace
 
 from nacosctl import words
 from nacosctl.confirm.wait import Look, wait
-from nacosctl.errors import NacosFailure
-from nacosctl.nacos.driver import Driver
+from nacosctl.errors import Denied, NacosFailure, Refused
 from nacosctl.nacos.model import Listing
 from nacosctl.nacos.parallel import each
+from nacosctl.nacos.transport import Fence
 from nacosctl.rollout.plan import Plan, Target
 from nacosctl.rollout.reader import Reader
 
-READ_BACK = 12.0
 REWRITE_AFTER = 2.5  # a change takes half a second to show, and a second more to reach other nodes
+REWRITES = 4
 
 
 class Writer:
-    def __init__(self, reader: Reader, still_mine: Callable[[], None]) -> None:
+    def __init__(self, reader: Reader, fence: Fence) -> None:
         self.sent: dict[str, Target] = {}  # these may have changed
-        self._reader, self._still_mine = reader, still_mine
+        self._reader, self._fence = reader, fence
 
-    def carry_out(self, plan: Plan) -> None:
+    def carry_out(self, plan: Plan) -> Listing:
+        """What Nacos serves once it serves the plan."""
+        written: list[Target] = []
         for wave in plan.waves():
+            if written and wave[0].before.enabled and not wave[0].after.enabled:
+                self._check_in_place(written, plan)
             each(self._write, wave)
-            if any(target.after.enabled for target in wave) and any(
-                not t.after.enabled for t in plan.changes
-            ):
-                # Nothing goes offline on the strength of a write that may have been dropped.
-                self.read_back(wave, plan.journal.version_key)
-        if plan.changes or len(self._reader.nacos.nodes) > 1:
-            self.read_back(list(plan.targets.values()), plan.journal.version_key)
+            written += wave
+        return self._read_back(list(plan.targets.values()), plan)
 
-    def read_back(self, targets: list[Target], version_key: str) -> None:
-        written = time.monotonic()
+    def _check_in_place(self, written: list[Target], plan: Plan) -> None:
+        """Nothing goes offline on the strength of a write that was dropped, or found nobody."""
+        online = {instance.id for instance in self._read_back(written, plan).instances if instance.enabled}
+        if gone := [t.after.address for t in written if t.after.enabled and t.member.id not in online]:
+            raise Refused(f"{words.listed(gone)} went away while being put online, so the rest stays online.")
 
-        def look() -> Look[dict[str, list[Target]]]:
-            nonlocal written
+    def _read_back(self, targets: list[Target], plan: Plan) -> Listing:
+        written, rewrites = time.monotonic(), 0
+
+        def look() -> Look[dict[str, Listing]]:
+            nonlocal written, rewrites
             began = time.monotonic()
-            self._still_mine()
+            self._fence()
             listings = self._reader.listings([(target.after.ip, target.after.port) for target in targets])
-            behind = _behind(listings, targets, version_key)
+            behind = _behind(listings, targets, plan.journal.version_key)
             if behind and began - written > REWRITE_AFTER:
+                if rewrites == REWRITES:
+                    raise _not_served(behind)
                 each(self._write, {t.member.id: t for late in behind.values() for t in late}.values())
-                written = time.monotonic()
-            return Look(behind, not behind, pause=max(0.02, min(time.monotonic() - began, 0.2)))
+                written, rewrites = time.monotonic(), rewrites + 1
+            pause = 0.2 if rewrites else max(0.02, min(time.monotonic() - began, 0.2))
+            return Look(listings, not behind, pause)
 
-        behind = wait(look, time.monotonic() + READ_BACK).state
-        if behind:
-            raise NacosFailure(
-                "\n".join(
-                    f"{url} took the write but does not serve it for {words.listed(t.after.address for t in late)}."
-                    for url, late in behind.items()
-                )
-            )
+        return self._reader.merged(wait(look, math.inf).state)
 
     def _write(self, target: Target) -> None:
-        def write(driver: Driver) -> None:
-            self._still_mine()
-            driver.update(self._reader.scope.service, target.before, target.after)
-
         earlier = self.sent.get(target.member.id)
-        self.sent[target.member.id] = replace(target, member=earlier.member) if earlier else target
+        noted = replace(target, member=earlier.member) if earlier else target
+
+        def fence() -> None:
+            self._fence()
+            self.sent[target.member.id] = noted
+
+        service = self._reader.scope.service
         try:
-            self._reader.nacos.ask(write)
-        except NacosFailure as error:
-            if error.code == "denied" and not earlier:
-                del self.sent[target.member.id]
+            self._reader.nacos.ask(lambda driver: driver.update(service, target.before, target.after), fence)
+        except Denied:
+            if not earlier:
+                self.sent.pop(target.member.id, None)
             raise
+        self.sent[target.member.id] = noted  # also one that had gone, so that the output says so
 
 
 def _behind(listings: dict[str, Listing], targets: list[Target], version_key: str) -> dict[str, list[Target]]:
@@ -88,3 +92,12 @@ def _behind(listings: dict[str, Listing], targets: list[Target], version_key: st
 
     behind = {url: [target for target in targets if is_behind(target, url)] for url in views}
     return {url: late for url, late in behind.items() if late}
+
+
+def _not_served(behind: dict[str, list[Target]]) -> NacosFailure:
+    return NacosFailure(
+        "\n".join(
+            f"Nacos took the write, but {url} does not serve it for {words.listed(t.after.address for t in late)}."
+            for url, late in behind.items()
+        )
+    )
