@@ -67,7 +67,8 @@ class Application:
         self._classpath = [self._jars, classes, *([str(starter_jar())] if starter else [])]
         if extras:
             self._classpath.append(str(spring_build.extras(extras, os.pathsep.join(self._classpath))))
-            self.properties["spring.main.sources"] = ",".join(f"extras.{each}" for each in extras)
+            added = [f"extras.{each}" for each in extras]
+            self.properties["spring.main.sources"] = ",".join(each for each in added if each != main)
         self._java = require("java", "A Spring application")
         self._archive = ClassArchive(self._java, self._jars)
 
@@ -97,11 +98,14 @@ class Application:
         self.process = Process(command, self.home / "output.log", cwd=self.home, name=self.name)
         return self
 
+    def started(self) -> None:
+        line = f"Started {self._main.rpartition('.')[2]} in"
+        wait_until(lambda: line in self.process.log(), f"{self.name} to start", 180, process=self.process)
+        self._archive.learn(self.home)
+
     def ready(self: A) -> A:
         """Returns when it has started and, if it registers, Nacos shows it, online or not."""
-        started = f"Started {self._main.rpartition('.')[2]} in"
-        wait_until(lambda: started in self.process.log(), f"{self.name} to start", 180, process=self.process)
-        self._archive.learn(self.home)
+        self.started()
         if _text(self.properties.get(f"{DISCOVERY}.register-enabled", True)) == "true":
             wait_until(self.registered, f"Nacos to show {self.name}", process=self.process)
         return self

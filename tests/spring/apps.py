@@ -76,6 +76,11 @@ def switch(app, **state):
     Registry(app.nacos).update(app.name, "127.0.0.1", app.port, **state)
 
 
+def write_intent(nacos, service, group=DEFAULT_GROUP, namespace="", **versions):
+    intent = json.dumps({"format": 1, "version_key": "version", "versions": versions})
+    Registry(nacos).put_config(names.intent(group, service), intent, names.GROUP, namespace)
+
+
 def states(rows):
     return [row["state"] for row in rows]
 

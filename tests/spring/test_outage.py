@@ -1,7 +1,7 @@
 """Losing Nacos changes nothing in a running application, and reverses no switch."""
 
-import json
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -10,9 +10,10 @@ from testbed import spring
 from testbed.load import Load
 from testbed.nacos import Nacos
 from testbed.process import wait_until
-from testbed.registry import DEFAULT_GROUP, Registry
+from testbed.registry import Registry
 from tests.spring.apps import (
     chores,
+    get,
     reports,
     running,
     states,
@@ -20,6 +21,7 @@ from tests.spring.apps import (
     until_answered_by,
     until_chores,
     until_reported,
+    write_intent,
 )
 
 pytestmark = pytest.mark.servers
@@ -71,11 +73,30 @@ def test_instances_follow_a_release_that_they_missed(service):
             for app in old, new:
                 app.process.freeze()
             nacos.restart()
-            intent = {"format": 1, "version_key": "version", "versions": {"v1": "standby", "v2": "live"}}
-            Registry(nacos).put_config(names.intent(DEFAULT_GROUP, service), json.dumps(intent), names.GROUP)
+            write_intent(nacos, service, v1="standby", v2="live")
             for app in old, new:
                 app.process.thaw()
 
             until_chores(old, "start", "stop")
             until_chores(new, "start")
             assert Registry(nacos).serving(service) == {new.address}
+
+
+def test_applications_that_start_during_an_outage_catch_up(service):
+    with Nacos("r-nacos") as nacos:
+        write_intent(nacos, service, v1="standby")
+        wait_until(lambda: Registry(nacos).configs(names.GROUP), "the intent to be stored")
+        nacos.process.stop()
+        settings = {f"{spring.DISCOVERY}.fail-fast": False, "sample.calls": service}
+        standby = spring.provider(nacos, service, "v1", extras=["Chores"], properties=settings).start()
+        with closing(standby):
+            standby.started()
+            assert get(f"http://{standby.address}/call") == 500
+            assert get(standby.url) == "v1"
+
+            nacos.start()
+
+            until_reported(standby, state="drained", intent_error=None)
+            assert chores(standby)["calls"] == []
+            switch(standby, enabled=True)
+            until_answered_by({"v1"}, f"http://{standby.address}/call")

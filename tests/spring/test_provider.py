@@ -1,14 +1,12 @@
 """The event, the application's own work, callers, and the state that an instance starts in."""
 
-import json
-
 import pytest
 
 from nacosctl.protocol import names
 from testbed import spring
 from testbed.process import wait_until
 from testbed.registry import Registry
-from tests.spring.apps import chores, get, running, states, switch, until_chores, until_reported
+from tests.spring.apps import chores, get, running, states, switch, until_chores, until_reported, write_intent
 
 
 def until_event(app, **fields):
@@ -96,7 +94,8 @@ def test_instances_start_as_the_last_release_left_their_versions(servers, servic
             True,
         ]
         until_chores(scaled_up, "start")
-        until_reported(standby, state="drained", intent_error=None)
+        until_reported(standby, state="drained", intent_error=None, never_online=True, starts_offline=None)
+        until_reported(scaled_up, state="online", never_online=None, starts_offline=True)
         assert chores(standby)["calls"] == []
 
 
@@ -106,14 +105,39 @@ def test_an_unreadable_intent_is_reported_and_followed_once_mended(kind, servers
     where = {"group": "PAY", "namespace": "spring-tests"}
     settings = {f"{spring.DISCOVERY}.{name}": value for name, value in where.items()}
 
-    def write(intent):
-        Registry(nacos).put_config(names.intent("PAY", service), intent, names.GROUP, where["namespace"])
-
-    write("not JSON")
+    Registry(nacos).put_config(names.intent("PAY", service), "not JSON", names.GROUP, where["namespace"])
     with spring.provider(nacos, service, "v1", enabled=False, properties=settings) as app:
         until_reported(app, **where, state="drained", intent_error="the intent is not a JSON object")
 
-        write(json.dumps({"format": 1, "version_key": "version", "versions": {"v1": "live"}}))
+        write_intent(nacos, service, **where, v1="live")
 
         until_reported(app, **where, state="online", intent_error=None)
         assert app.registered()["enabled"]
+
+
+@pytest.mark.parametrize(("reactive", "boot"), [(False, "2.7"), (True, "4.0")])
+def test_a_canary_answers_and_counts_but_leaves_work_to_the_last_step(reactive, boot, servers, service):
+    nacos = servers("r-nacos")
+    with spring.provider(
+        nacos, service, "v2", enabled=False, reactive=reactive, boot=boot, extras=["Chores"]
+    ) as app:
+        write_intent(nacos, service, v2="canary")
+        switch(app, enabled=True)
+        until_reported(app, state="online", calls=0)
+
+        failing = f"http://{app.address}/fail"
+        answers = [
+            get(app.url),
+            get(app.url, mode="async"),
+            get(f"{app.url}/none"),
+            get(failing),
+            get(failing, later=1),
+        ]
+
+        assert answers == ["v2", "v2", 404, 500, 500]
+        until_reported(app, calls=5, errors=2)
+        write_intent(nacos, service, v2="rejected")
+        until_reported(app, state="online", calls=None)
+        assert chores(app)["calls"] == []
+        write_intent(nacos, service, v2="live")
+        until_chores(app, "start")

@@ -1,12 +1,15 @@
 """The same jar on every release train."""
 
+import os
+import re
 from contextlib import ExitStack
+from pathlib import Path
 
 import httpx
 import pytest
 
 from nacosctl.protocol import names
-from testbed import spring
+from testbed import spring, spring_build
 from testbed.load import Load
 from tests.spring.apps import CLIENTS, get, reports, running, states, switch, until_answered_by, until_chores
 
@@ -69,3 +72,15 @@ def test_the_off_switch_leaves_a_stock_application(nacos3, service, nacosctl):
         assert set(states(result["consumers"])) == {"assumed"}
         assert states(result["drains"]) == ["unknown"]
         assert app.stats()["last_caller"] == ""
+
+
+def test_an_application_without_the_optional_libraries(nacos3, service, nacosctl):
+    paths = spring_build.sample_classpath("3.5", "servlet").split(os.pathsep)
+    lean = os.pathsep.join(path for path in paths if not re.search("webflux|feign|retry", Path(path).name))
+    settings = {"server.servlet.context-path": "/shop"}
+    with spring.Application(nacos3, lean, "extras.Lean", service, settings, extras=["Lean"]) as app:
+        until_answered_by({"lean"}, f"{app.url}/shop/actuator/call", to=f"http://{service}/shop/hello")
+
+        result = nacosctl(nacos3, service, "offline", "--instance", app.address, "--force").json
+
+        assert (states(result["consumers"]), states(result["drains"])) == (["confirmed"], ["drained"])

@@ -12,6 +12,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.Mono;
 
 /** An application's own work and listeners, which a test can watch and make misbehave. */
 @RestController
@@ -74,6 +75,15 @@ public class Chores implements Work {
             event.isChanged(),
             "instances",
             event.getInstances().keySet()));
+  }
+
+  @GetMapping("/fail")
+  Mono<String> fail(@RequestParam(defaultValue = "false") boolean later) {
+    IllegalStateException failure = new IllegalStateException("asked to fail");
+    if (later) {
+      return Mono.error(failure);
+    }
+    throw failure;
   }
 
   @GetMapping("/actuator/chores")

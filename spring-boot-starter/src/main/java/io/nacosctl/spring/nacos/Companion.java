@@ -63,7 +63,7 @@ public final class Companion {
 
   /** A 1.x client has no connection, so a failed call is the only sign of an outage. */
   synchronized void failed(Session failed) {
-    if (failed == session && !failed.isGrpc()) {
+    if (failed != null && failed == session && !failed.isGrpc()) {
       session = new Session(failed.naming, null, null, true);
     }
   }

@@ -8,6 +8,7 @@ import java.util.Objects;
 /** What nacosctl's record says of one version. */
 public enum Intent {
   LIVE,
+  CANARY,
   STANDBY,
   RETIRED,
   REJECTED,
@@ -40,7 +41,7 @@ public enum Intent {
 
   /** Whether the instance should be enabled, given what it would be without an entry. */
   public boolean enabled(boolean otherwise) {
-    return this == NONE ? otherwise : this == LIVE;
+    return this == NONE || this == CANARY ? otherwise : this == LIVE;
   }
 
   public boolean demands(boolean enabled) {

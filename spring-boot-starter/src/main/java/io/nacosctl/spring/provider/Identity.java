@@ -1,6 +1,7 @@
 package io.nacosctl.spring.provider;
 
 import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
+import com.alibaba.cloud.nacos.registry.NacosRegistration;
 import io.nacosctl.spring.protocol.Report;
 import java.util.Map;
 import java.util.TreeMap;
@@ -17,15 +18,18 @@ final class Identity {
   private final int port;
   private final String cluster;
   private final String build;
+  private final boolean startsOffline;
 
-  Identity(NacosDiscoveryProperties discovery, String build) {
-    this.ip = discovery.getIp();
-    this.port = discovery.getPort();
+  Identity(NacosRegistration registration, String build) {
+    NacosDiscoveryProperties discovery = registration.getNacosDiscoveryProperties();
+    this.ip = registration.getHost();
+    this.port = registration.getPort();
+    this.startsOffline = !discovery.isInstanceEnabled();
     this.address = ip + ":" + port;
     this.cluster =
         StringUtils.hasText(discovery.getClusterName()) ? discovery.getClusterName() : "DEFAULT";
     this.build = build;
-    labels.putAll(discovery.getMetadata());
+    labels.putAll(registration.getMetadata());
     labels.forEach(
         (key, value) -> {
           if (value != null && key.length() + value.length() <= LONGEST_LABEL) {
@@ -40,6 +44,7 @@ final class Identity {
         .with("port", port)
         .with("cluster", cluster)
         .with("labels", shortLabels)
-        .with("build", build);
+        .with("build", build)
+        .with("starts_offline", startsOffline);
   }
 }

@@ -14,7 +14,9 @@ import io.nacosctl.spring.protocol.Intent;
 import io.nacosctl.spring.protocol.Names;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 
 /** Keeps this version's entry of the intent at hand. */
 final class IntentWatch {
@@ -22,6 +24,9 @@ final class IntentWatch {
   private static final long TIMEOUT_MS = 3000;
   private static final long RETRY_MS = 1000;
   private static final long SAFETY_POLL_MS = 30_000;
+
+  /** Nacos serves a config about 100 ms after it was written. */
+  private static final long STORED_MS = 200;
 
   private final NacosDiscoveryProperties discovery;
   private final Map<String, String> labels;
@@ -57,6 +62,20 @@ final class IntentWatch {
 
   void refresh() {
     loop.wake();
+  }
+
+  /** Runs {@code then} after one more attempt, on this watch's thread. */
+  void readAgain(Runnable then) {
+    thread.schedule(
+        () -> {
+          read();
+          then.run();
+          if (!error.isEmpty()) {
+            loop.wake();
+          }
+        },
+        STORED_MS,
+        TimeUnit.MILLISECONDS);
   }
 
   /** As last read. */
@@ -104,7 +123,7 @@ final class IntentWatch {
               ? "no permission to read config in the group " + Names.GROUP
               : String.valueOf(e.getMessage());
       answered |= denied || malformed || e instanceof LinkageError;
-      next = denied || malformed ? 10 * RETRY_MS : RETRY_MS;
+      next = denied || malformed ? 5 * RETRY_MS : RETRY_MS;
     }
     if (entry != before || !error.equals(errorBefore)) {
       onChange.run();
@@ -114,7 +133,10 @@ final class IntentWatch {
 
   private ConfigService config() throws NacosException {
     if (config == null) {
-      config = NacosFactory.createConfigService(discovery.getNacosProperties());
+      Properties properties = discovery.getNacosProperties();
+      // On two cores a 3.0 client has two threads, both always taken, and never logs in again.
+      properties.setProperty("clientWorkerThreadCount", "3");
+      config = NacosFactory.createConfigService(properties);
       // A 3.x client calls the default namespace "public", which for config on Nacos 2.x is
       // another.
       if ("public".equals(Fields.read(config, "worker.agent.tenant"))) {

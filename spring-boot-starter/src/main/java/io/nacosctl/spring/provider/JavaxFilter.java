@@ -11,6 +11,7 @@ import javax.servlet.ServletException;
 import javax.servlet.ServletRequest;
 import javax.servlet.ServletResponse;
 import javax.servlet.http.HttpServletRequest;
+import javax.servlet.http.HttpServletResponse;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 
@@ -35,27 +36,33 @@ final class JavaxFilter implements Filter {
     Caller caller =
         requests.begin(
             http.getHeader(Names.CALLER_HEADER), http, HttpServletRequest::getRemoteAddr);
+    HttpServletResponse answer = (HttpServletResponse) response;
+    boolean threw = true;
     try {
       chain.doFilter(request, response);
+      threw = false;
     } finally {
       if (request.isAsyncStarted()) {
-        request.getAsyncContext().addListener(new UntilComplete(caller));
+        request.getAsyncContext().addListener(new UntilComplete(caller, answer));
       } else {
-        requests.end(caller);
+        requests.end(caller, threw || answer.getStatus() >= 500);
       }
     }
   }
 
   private final class UntilComplete implements AsyncListener {
     private final Caller caller;
+    private final HttpServletResponse answer;
+    private volatile boolean threw;
 
-    UntilComplete(Caller caller) {
+    UntilComplete(Caller caller, HttpServletResponse answer) {
       this.caller = caller;
+      this.answer = answer;
     }
 
     @Override
     public void onComplete(AsyncEvent event) {
-      requests.end(caller);
+      requests.end(caller, threw || answer.getStatus() >= 500);
     }
 
     @Override
@@ -67,6 +74,8 @@ final class JavaxFilter implements Filter {
     public void onTimeout(AsyncEvent event) {}
 
     @Override
-    public void onError(AsyncEvent event) {}
+    public void onError(AsyncEvent event) {
+      threw = true;
+    }
   }
 }

@@ -21,6 +21,7 @@ final class Presence {
 
   private final NacosDiscoveryProperties discovery;
   private final boolean startedEnabled;
+  private final boolean startedInOutage;
 
   /** Null until known. */
   private Boolean online;
@@ -44,6 +45,7 @@ final class Presence {
   Presence(NacosDiscoveryProperties discovery, Session home, Intent entry) {
     this.discovery = discovery;
     this.startedEnabled = discovery.isInstanceEnabled();
+    this.startedInOutage = home == null;
     this.home = home;
     this.honoured = entry == null ? Intent.NONE : entry;
     this.latest = honoured;
@@ -71,7 +73,8 @@ final class Presence {
     if (entry != null && follow(entry, registration, session)) {
       return false;
     }
-    if (self == null && !isAbsenceReal(registration, session)) {
+    if (!isSettled()
+        && (self == null ? mayBeUnregistered(registration, session) : mayBeLeftOver(entry))) {
       return false;
     }
     boolean listed = self != null;
@@ -94,13 +97,15 @@ final class Presence {
     return true;
   }
 
-  private boolean isAbsenceReal(Instance registration, Session session) {
+  /** Whether being listed may end in a moment, so that no work should start on it. */
+  private boolean mayBeLeftOver(Intent entry) {
+    return online == null && (entry == null ? startedInOutage : entry.demands(false));
+  }
+
+  private boolean mayBeUnregistered(Instance registration, Session session) {
     boolean replayed = session.isGrpc() && discovery.isEphemeral();
     boolean enabled = replayed ? registration != null && registration.isEnabled() : startedEnabled;
-    return !enabled
-        || latest.demands(false)
-        || listedOn == session && !session.rejoined
-        || isSettled();
+    return enabled && !latest.demands(false) && (listedOn != session || session.rejoined);
   }
 
   private boolean isSettled() {

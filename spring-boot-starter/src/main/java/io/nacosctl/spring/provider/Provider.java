@@ -5,6 +5,7 @@ import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.nacos.Role;
 import io.nacosctl.spring.nacos.Session;
 import io.nacosctl.spring.nacos.Threads;
+import io.nacosctl.spring.protocol.Intent;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Report;
 import java.util.Collections;
@@ -28,6 +29,7 @@ final class Provider implements Role {
   private final IntentWatch intent;
   private final Requests requests;
   private final List<Worker> workers;
+  private final Shift shift;
   private final StateEvents events;
 
   private List<Instance> instances = Collections.emptyList();
@@ -38,6 +40,7 @@ final class Provider implements Role {
   private volatile Boolean online;
 
   private volatile long changedAt;
+  private volatile boolean wasOnline;
 
   Provider(
       Identity identity,
@@ -51,6 +54,7 @@ final class Provider implements Role {
     this.intent = intent;
     this.requests = requests;
     this.workers = workers;
+    this.shift = new Shift(workers, intent);
     this.events = events;
   }
 
@@ -61,6 +65,8 @@ final class Provider implements Role {
 
   @Override
   public synchronized boolean accept(List<Instance> listed, Session session) throws NacosException {
+    requests.countOutcomes(intent.entry() == Intent.CANARY);
+    shift.update();
     if (!leaving) {
       if (!presence.isHome(session)) {
         intent.refresh();
@@ -95,14 +101,10 @@ final class Provider implements Role {
         requests.callers.wentOffline(changedAt);
       }
       online = nowOnline;
-      workers.forEach(worker -> worker.want(nowOnline));
+      wasOnline |= nowOnline;
+      shift.switched(nowOnline);
     }
     events.publish(identity.address, nowOnline, instances);
-  }
-
-  /** Null until known. */
-  Boolean online() {
-    return online;
   }
 
   long changedAt() {
@@ -135,7 +137,12 @@ final class Provider implements Role {
         .with("callers", requests.callers.recent(now))
         .with("calling", calling)
         .with("idle", drainedSince != null && now - drainedSince >= IDLE_MS)
-        .with("intent_error", cut(intent.error()));
+        .with("intent_error", cut(intent.error()))
+        .with("never_online", !wasOnline);
+    Outcomes outcomes = requests.outcomes;
+    if (outcomes != null) {
+      outcomes.describe(report);
+    }
   }
 
   SortedSet<String> busy() {
@@ -149,7 +156,7 @@ final class Provider implements Role {
 
   @Override
   public boolean isSettling() {
-    return !Boolean.TRUE.equals(online);
+    return !Boolean.TRUE.equals(online) || requests.outcomes != null;
   }
 
   @Override

@@ -59,7 +59,7 @@ final class ProviderLifecycle implements DisposableBean {
     }
     registration = (NacosRegistration) event.getRegistration();
     if (identity == null) {
-      identity = new Identity(discovery, Build.id(context, settings));
+      identity = new Identity(registration, Build.id(context, settings));
       requests.servedAt(identity.address, () -> tell(Channel::wake));
       intent = new IntentWatch(discovery, identity.labels, () -> tell(Channel::refresh));
       intent.start();

@@ -10,6 +10,9 @@ final class Requests {
   final Callers callers = new Callers();
   final Management management;
 
+  /** Null unless this version is a canary. */
+  volatile Outcomes outcomes;
+
   private final AtomicInteger inFlight = new AtomicInteger();
   private volatile String address = "";
   private volatile Runnable onNewCaller = () -> {};
@@ -32,6 +35,24 @@ final class Requests {
       onNewCaller.run();
     }
     return caller;
+  }
+
+  void countOutcomes(boolean counting) {
+    if (counting != (outcomes != null)) {
+      outcomes = counting ? new Outcomes() : null;
+    }
+  }
+
+  void count(boolean failed) {
+    Outcomes counted = outcomes;
+    if (counted != null) {
+      counted.add(failed);
+    }
+  }
+
+  void end(Caller caller, boolean failed) {
+    count(failed);
+    end(caller);
   }
 
   void end(Caller caller) {

@@ -36,11 +36,12 @@ final class Worker {
     asking = new Trouble("tell whether " + name + " is busy");
   }
 
-  void want(boolean running) {
-    synchronized (this) {
-      wanted = running ? State.STARTED : State.STOPPED;
+  synchronized void want(boolean running) {
+    State goal = running ? State.STARTED : State.STOPPED;
+    if (goal != wanted) {
+      wanted = goal;
+      loop.wake();
     }
-    loop.wake();
   }
 
   /** Empty only if it has stopped, and nothing of it is running. */
