@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from functools import partial
 from pathlib import Path
 
@@ -31,8 +32,8 @@ def arrange(call: Call, verb: str) -> None:
             )
         )
     if urls := os.environ.get(NOTIFY, "").strip():
-        for url in urls.split():
-            screen.keep_secret(url.strip(","))
+        for url in re.split(r"[\s,]+(?=\w+://)", urls):
+            screen.keep_secret(url)
         if verb in NOTIFIES_FAILURE and not settings.dry_run:
             screen.followers.append(partial(_notify, call, urls, occasion))
 

@@ -64,7 +64,7 @@ def test_promote_rollback_and_failure_are_told_and_nothing_else(shop3, receiver)
 
 def test_broken_receivers_fail_no_release_and_hold_up_no_other(shop3, receiver, deaf):
     urls = [deaf[1], f"json://127.0.0.1:{free_port()}/{TOKEN}", f"nosuch://{TOKEN}", f"{receiver.url}/broken"]
-    run = shop3.blue_green()("promote", "--verbose", env={"NACOSCTL_NOTIFY": " ".join(urls)})
+    run = shop3.blue_green()("promote", "--verbose", env={"NACOSCTL_NOTIFY": ",".join(urls)})
     assert run.json["ok"] and receiver.received.qsize() == 1
     for fault in ("did not answer in 5s", "did not accept it", "not one that Apprise knows"):
         assert fault in run.stderr
