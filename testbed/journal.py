@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Entry(NamedTuple):
-    event: str  # sent, start, end or interrupted
+    event: str  # sent, start, slow, end or interrupted
     kind: str
     id: str  # of a job's run: the second it was due
     version: str
@@ -38,10 +38,13 @@ class Journal:
         """How often each id has had the event."""
         return Counter(entry.id for entry in self.entries(event, kind))
 
+    def unfinished(self, kind: str, version: str) -> int:
+        return len(self.entries("start", kind, version)) - len(self.entries("end", kind, version))
+
     @contextmanager
-    def slow(self, kind: str, message: str | None = None) -> Iterator[None]:
-        """Inside the block, that message, or else all work of the kind, starts but does not end."""
-        flag = self.folder / "-".join(filter(None, ["slow", kind, message]))
+    def slow(self, kind: str) -> Iterator[None]:
+        """Inside the block, work of this kind starts but does not end."""
+        flag = self.folder / f"slow-{kind}"
         flag.touch()
         try:
             yield

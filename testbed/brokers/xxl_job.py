@@ -22,6 +22,7 @@ class XxlJobAdmin(ThreadingHTTPServer):
         self.token = secrets.token_hex()
         self.registered: set[str] = set()
         self.ever_registered: set[str] = set()
+        self.heard_from: set[str] = set()
         self.removed_at: dict[str, float] = {}
         self.results: dict[int, int] = {}
         self._runs = itertools.count(1)
@@ -33,6 +34,11 @@ class XxlJobAdmin(ThreadingHTTPServer):
     def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
+
+    def executor(self) -> tuple[str, dict[str, object]]:
+        """The address of a new executor, and the sample worker's properties for it."""
+        port = free_port()
+        return f"http://127.0.0.1:{port}/", {"xxl.admin": self.url, "xxl.token": self.token, "xxl.port": port}
 
     def trigger(self, executor: str, handler: str, parameter: str) -> int:
         """Dispatches a run, and returns its key in `results`."""
@@ -57,12 +63,15 @@ class XxlJobAdmin(ThreadingHTTPServer):
     def hear(self, call: str, body: Any) -> None:
         if call == "/api/callback":
             self.results.update({result["logId"]: result["handleCode"] for result in body})
-        elif call == "/api/registry":
-            self.registered.add(body["registryValue"])
-            self.ever_registered.add(body["registryValue"])
-        elif call == "/api/registryRemove" and body["registryValue"] in self.registered:
-            self.removed_at[body["registryValue"]] = time.time()
-            self.registered.remove(body["registryValue"])
+            return
+        executor = body["registryValue"]
+        if call == "/api/registry":
+            self.ever_registered.add(executor)
+            self.registered.add(executor)
+        elif call == "/api/registryRemove" and executor in self.registered:
+            self.removed_at[executor] = time.time()
+            self.registered.remove(executor)
+        self.heard_from.add(executor)
 
 
 class _Handler(BaseHTTPRequestHandler):

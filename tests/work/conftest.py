@@ -4,6 +4,7 @@ import math
 import time
 import uuid
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 
 import pytest
 
@@ -58,30 +59,42 @@ class Bench:
         with self.switching(*arguments):
             pass
 
-    def wait_for(self, kinds, version=None, times=1, event="end"):
+    def wait_for(self, kinds, version=None, times=1, event="end", since=None):
         """Until each kind has been handled so many more times, by default by the live version."""
-        version, since = version or self.live, time.time()
+        version, since = version or self.live, time.time() if since is None else since
         for kind in kinds:
             wait_until(
                 lambda kind=kind: len(self.journal.entries(event, kind, version, since)) >= times,
-                f"{version} to {event} {kind}",
+                f"{kind} to {event} on {version}",
                 PATIENCE,
                 process=self.workers[version].process,
             )
 
-    def wait_for_message(self, event, kind, message):
-        """The version that got that far with it."""
-        return wait_until(
-            lambda: [e.version for e in self.journal.entries(event, kind) if e.id == message],
-            f"the {event} of {kind} message {message}",
-            PATIENCE,
-        )[0]
+    @contextmanager
+    def slow(self, kinds, version=None, messages=()):
+        """Enters when each kind has work in hand that ends only on exit, or when the result is called."""
+        since = time.time() - 0.001
+        with ExitStack() as flags:
+            for kind in kinds:
+                flags.enter_context(self.journal.slow(kind))
+                for message in messages:
+                    self.producer.send(kind, message)
+            self.wait_for(kinds, version, event="slow", since=since)
+            yield flags.close
+
+    @cached_property
+    def producer(self):
+        return self.run(self.workload.producer()).ready()
 
     def assert_each_message_once(self, kinds):
         for kind in kinds:
             sent = self.journal.counts("sent", kind)
             assert sent
-            wait_until(lambda: not sent - self.journal.counts("end", kind), f"every {kind} message", PATIENCE)  # noqa: B023
+            wait_until(
+                lambda kind=kind, sent=sent: not sent - self.journal.counts("end", kind),
+                f"every {kind} message to be handled",
+                PATIENCE,
+            )
             assert (kind, self.journal.counts("start", kind) - sent) == (kind, {})
         assert self.journal.entries("interrupted") == []
 

@@ -23,10 +23,14 @@ class Journal {
   /** One message or run. It lasts for as long as a file asks it to. */
   void handle(String kind, Object id) {
     write("start", kind, id);
-    do {
-      LockSupport.parkNanos(20_000_000);
-    } while (Files.exists(folder.resolve("slow-" + kind))
-        || Files.exists(folder.resolve("slow-" + kind + "-" + id)));
+    LockSupport.parkNanos(20_000_000);
+    Path slow = folder.resolve("slow-" + kind);
+    if (Files.exists(slow)) {
+      write("slow", kind, id);
+    }
+    while (Files.exists(slow) && !Thread.currentThread().isInterrupted()) {
+      LockSupport.parkNanos(100_000_000);
+    }
     write(Thread.currentThread().isInterrupted() ? "interrupted" : "end", kind, id);
   }
 

@@ -1,19 +1,29 @@
 package worker;
 
+import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
+import org.apache.rocketmq.common.consumer.ConsumeFromWhere;
 import org.apache.rocketmq.spring.annotation.ConsumeMode;
 import org.apache.rocketmq.spring.annotation.MessageModel;
 import org.apache.rocketmq.spring.annotation.RocketMQMessageListener;
 import org.apache.rocketmq.spring.core.RocketMQListener;
+import org.apache.rocketmq.spring.core.RocketMQPushConsumerLifecycleListener;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Profile;
 import org.springframework.stereotype.Component;
 
-abstract class RocketWork implements RocketMQListener<String> {
+abstract class RocketWork
+    implements RocketMQListener<String>, RocketMQPushConsumerLifecycleListener {
   private final String kind;
   @Autowired private Journal journal;
 
   RocketWork(String kind) {
     this.kind = kind;
+  }
+
+  /** Else a new group skips what was sent before its first member joined. */
+  @Override
+  public void prepareStart(DefaultMQPushConsumer consumer) {
+    consumer.setConsumeFromWhere(ConsumeFromWhere.CONSUME_FROM_FIRST_OFFSET);
   }
 
   @Override

@@ -21,8 +21,10 @@ final class HeldRegistrar extends ScheduledTaskRegistrar {
 
   @Override
   public void setTaskScheduler(TaskScheduler scheduler) {
+    super.setTaskScheduler(scheduler);
     chosen = scheduler;
-    super.setTaskScheduler(Proxies.around(scheduler, this::schedule));
+    jobs.attempt(
+        scheduler, own -> super.setTaskScheduler(Proxies.around(scheduler, this::schedule)));
   }
 
   @Override
@@ -58,7 +60,7 @@ final class HeldRegistrar extends ScheduledTaskRegistrar {
   private Object schedule(MethodInvocation call) throws Throwable {
     Object[] arguments = call.getArguments();
     if (arguments.length > 0 && arguments[0] instanceof Runnable) {
-      arguments[0] = held((Runnable) arguments[0]);
+      jobs.attempt(arguments[0], task -> arguments[0] = held((Runnable) task));
     }
     return call.proceed();
   }
