@@ -120,6 +120,8 @@ def _rnacos(home: Path, port: int, auth: bool) -> Launch:
         "RNACOS_INIT_ADMIN_USERNAME": USERNAME,
         "RNACOS_INIT_ADMIN_PASSWORD": PASSWORD,
         "RNACOS_API_LOGIN_ONE_MINUTE_LIMIT": "100000",
+        "RNACOS_CONSOLE_LOGIN_ONE_HOUR_LIMIT": "100000",
+        "RNACOS_CONSOLE_ENABLE_CAPTCHA": "false",  # accounts are made through the console
         # Instances registered over HTTP keep their health with no heartbeat and no open port.
         "RNACOS_NAMING_HEALTH_TIMEOUT_SECOND": _NEVER,
         "RNACOS_NAMING_INSTANCE_TIMEOUT_SECOND": _NEVER,

@@ -14,7 +14,8 @@ from testbed.server import Server
 class Pool:
     """Owns the servers, and lends them to any process that calls `borrow` with its `address`."""
 
-    def __init__(self, already_running: Mapping[str, Server]) -> None:
+    def __init__(self, already_running: Mapping[str, Server], auth: bool = False) -> None:
+        self._auth = auth
         self._outcomes: dict[str, Server | Exception] = dict(already_running)
         self._locks = {kind: threading.Lock() for kind in KINDS}
         self._owned: list[Nacos] = []
@@ -48,7 +49,7 @@ class Pool:
     def _start(self, kind: str) -> Server | Exception:
         """A failure is kept too, so that each later test fails at once."""
         try:
-            nacos = Nacos(kind)
+            nacos = Nacos(kind, self._auth)
             self._owned.append(nacos)
             nacos.start()
         except MissingToolchain as missing:

@@ -3,6 +3,7 @@
 NACOSCTL_TEST_KINDS=3.1,r-nacos   only these servers
 NACOSCTL_TEST_SERVER=host:port    this running Nacos in place of the four (NACOS_USERNAME, NACOS_PASSWORD)
 NACOSCTL_TEST_SHARED=file.json    the servers that `python -m testbed file.json` keeps running
+NACOSCTL_TEST_LOGIN=least         login on everywhere, and nacosctl under a least-privileged account
 """
 
 import os
@@ -16,6 +17,7 @@ import httpx
 import pytest
 
 from testbed import shared
+from testbed.accounts import LeastPrivileged
 from testbed.cache import CACHE, MissingToolchain
 from testbed.cli import Nacosctl
 from testbed.nacos import KINDS
@@ -24,6 +26,7 @@ from testbed.registry import Registry
 from testbed.server import Server
 
 IN_CI = os.environ.get("CI") == "true"
+LEAST_PRIVILEGED = os.environ.get("NACOSCTL_TEST_LOGIN") == "least"
 HIDDEN_VARIABLES = re.compile(
     r"(NACOS_|NACOSCTL_(?!CACHE$)|CI_|GITLAB_|GITHUB_|JENKINS_|BUILD_|JOB_).*|CI|GIT_COMMIT|GIT_BRANCH"
     r"|FORCE_COLOR|NO_COLOR|(?i:(http|https|all|no|grpc)_proxy)"
@@ -43,7 +46,7 @@ def pytest_configure(config: pytest.Config) -> None:
     else:
         file = os.environ.get("NACOSCTL_TEST_SHARED")
         running, kinds = shared.read(Path(file)) if file else {}, _chosen_kinds()
-    pool = Pool(running)
+    pool = Pool(running, auth=LEAST_PRIVILEGED)
     config.add_cleanup(pool.close)
     config.stash[RUN] = {"pool": pool.address, "kinds": kinds}
 
@@ -146,5 +149,5 @@ def service() -> str:
 
 @pytest.fixture
 def nacosctl() -> Iterator[Nacosctl]:
-    with Nacosctl() as command:
+    with LeastPrivileged() if LEAST_PRIVILEGED else Nacosctl() as command:
         yield command

@@ -30,6 +30,7 @@ COMMANDS = {
     "retire": "Check that the old version may be powered off.",
     "history": "Show who switched what, when and why.",
     "guard": "Repair drift until stopped.",
+    "doctor": "Check the set-up, and print each fix.",
     "unlock": "Free a service's lease.",
     "forget": "Delete a service's record.",
 }

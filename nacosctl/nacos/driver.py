@@ -43,6 +43,9 @@ class Driver(ABC):
     def subscribers(self, service: Service) -> list[Subscriber]: ...
 
     @abstractmethod
+    def protect_threshold(self, service: Service) -> float: ...
+
+    @abstractmethod
     def services(self) -> list[Service]: ...
 
     @abstractmethod

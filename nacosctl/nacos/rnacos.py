@@ -32,7 +32,7 @@ class RNacos(V1):
     def update(self, service: Service, before: Instance, after: Instance) -> None:
         # A write to an absent instance would register it.
         current = self._one(service, before.ip, before.port)
-        if current and current.metadata == before.metadata:
+        if current and (current.cluster, current.metadata) == (before.cluster, before.metadata):
             # A weight of exactly 1 means "keep the weight".
             nudged = replace(after, weight=1.0000001) if after.weight == 1 != current.weight else after
             super().update(service, before, nudged)
@@ -49,6 +49,10 @@ class RNacos(V1):
             for row in self._subscriber_rows(service)
             if (row["namespaceId"], row["groupName"], row["serviceName"]) == wanted
         ]
+
+    def protect_threshold(self, service: Service) -> float:
+        reply = self.http.call("GET", "/v1/ns/service", self.key(service))
+        return 0 if reply.text.startswith("service not found") else float(reply.json()["protectThreshold"])
 
     def read_config(self, group: str, data_id: str) -> str | None:
         reply = self.http.call("GET", "/v1/cs/configs", self._config_key(group, data_id))

@@ -60,6 +60,10 @@ class V1(Driver):
         page = self.http.call("GET", "/v1/ns/service/subscribers", {**self.key(service), **PAGE}).json()
         return whole(page["subscribers"], page["count"], "subscribers")
 
+    def protect_threshold(self, service: Service) -> float:
+        reply = self.http.call("GET", "/v1/ns/catalog/service", self.key(service))
+        return 0 if _absent(reply) else float(reply.json()["service"]["protectThreshold"])
+
     def services(self) -> list[Service]:
         return [Service(row["groupName"], row["name"]) for row in self._service_rows()]
 

@@ -53,6 +53,10 @@ class V3(Driver):
         covered = {(row.ip, row.app, row.agent) for row in own}
         return own + [row for row in merged if (row.ip, row.app, row.agent) not in covered]
 
+    def protect_threshold(self, service: Service) -> float:
+        detail = self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)
+        return float(detail["protectThreshold"]) if detail else 0
+
     def services(self) -> list[Service]:
         page = self._data("GET", "/v3/admin/ns/service/list", {"namespaceId": self.namespace, **PAGE})
         rows = whole(page["pageItems"], page["totalCount"], "services")

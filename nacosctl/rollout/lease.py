@@ -98,6 +98,7 @@ class Lease:
         def contend() -> Look[bool]:
             nonlocal holder, unseen
             self._check_not_lost()
+            began = time.monotonic()
             # Behind a holder, look before claiming: a crowd of claims keeps everybody out.
             if not self._id and not first_seen:
                 self._claim_anew()
@@ -109,14 +110,16 @@ class Lease:
             if oldest := min(first_seen, key=first_seen.__getitem__, default=""):
                 holder = rivals[oldest].holder[:400]
                 on_wait(holder)
+            # On a slow server the queue slows down too, and leaves the server to the holder.
+            beat = min(max(time.monotonic() - began, 0.05), 0.5)
             # The lowest id lingers so that one contender gets through, but never wins on that alone.
-            if self._id and (self._age() > 0.5 or min(rivals, default=self._id) < self._id):
+            if self._id and (self._age() > 10 * beat or min(rivals, default=self._id) < self._id):
                 unseen = 0 if self._id in listed else unseen + 1
                 if unseen >= MOST_UNSEEN_CLAIMS:
                     raise not_stored(self._id)
                 self._withdraw()
             stuck = bool(oldest) and time.monotonic() - first_seen[oldest] > PATIENCE
-            queue = random.uniform(0.05, 0.35) if rivals else 0
+            queue = random.uniform(beat, 7 * beat) if rivals else 0
             return Look(False, done=stuck, pause=0.03 if self._id else queue)
 
         self.release()  # what a cancelled run left
