@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from nacosctl.errors import Denied
+from nacosctl.errors import Denied, NacosFailure
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import SNAPSHOT_LAG, WATCHER_AGENT, Instance, Service, Subscriber, instance_id
 from nacosctl.nacos.parallel import each
@@ -78,6 +78,19 @@ def post_mark(nacos: Nacos, service: Service, mark: int) -> None:
     nacos.ask(
         lambda driver: driver.register(_signals(service), Instance(ip, port, metadata={MARK_KEY: str(mark)}))
     )
+
+
+def hasten_reports(nacos: Nacos, service: Service) -> None:
+    """Nacos shows a change 500 ms after the first one that is waiting. An entry that says nothing starts that
+    clock before the reports are written, so they show soon after."""
+
+    def touch(name: str) -> None:
+        with contextlib.suppress(NacosFailure):
+            nacos.ask(
+                lambda driver: driver.register(Service(names.GROUP, name), Instance("127.0.0.1", 1)), tries=1
+            )
+
+    each(touch, [names.consumers(service.group, service.name), names.providers(service.group, service.name)])
 
 
 def _signals(service: Service) -> Service:

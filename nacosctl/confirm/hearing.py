@@ -1,15 +1,17 @@
 """Asking one service's consumers and providers about one switch."""
 
+import threading
 import time
 
 from nacosctl.confirm.audience import Audience
-from nacosctl.confirm.evidence import post_mark, read_evidence
+from nacosctl.confirm.evidence import hasten_reports, post_mark, read_evidence
 from nacosctl.confirm.verdict import Judge, Policy, Switch, Verdict
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Instance, Service
 from nacosctl.protocol.reports import ProviderReport
 
 MARK_LIFE = 10  # Nacos drops the mark after 30 s, and a process that starts later must see it too
+HEAD_START = 0.2  # how long after the push the reports are given to arrive
 
 
 class Hearing:
@@ -26,6 +28,10 @@ class Hearing:
         if mark != posted or time.monotonic() - when > MARK_LIFE:
             post_mark(self._nacos, self._service, mark)
             self._posted = (mark, time.monotonic())
+            if mark != posted and self._nacos.product != "r-nacos":  # which shows a change at once
+                timer = threading.Timer(HEAD_START, hasten_reports, [self._nacos, self._service])
+                timer.daemon = True
+                timer.start()
 
     def open(self, switch: Switch) -> None:
         self._judge = Judge(switch, self._policy, self._audience)

@@ -10,16 +10,11 @@ from nacosctl import words
 from nacosctl.confirm.audience import LAG_1X
 from nacosctl.confirm.wait import Look, wait
 from nacosctl.errors import (
-    Failure,
     Locked,
-    NacosFailure,
-    PartlyChanged,
     Refused,
-    RolledBack,
     Superseded,
-    TimedOut,
 )
-from nacosctl.rollout import missing, promote_plan, rollback, rollback_plan, shares
+from nacosctl.rollout import auto_rollback, missing, promote_plan, shares
 from nacosctl.rollout.gatekeeper import GateFailed, Gatekeeper
 from nacosctl.rollout.gates import ErrorRateGate, Gate
 from nacosctl.rollout.journal import Journal
@@ -53,10 +48,7 @@ class Track:
     goal: Goal
     steps: list[int]
     gatekeeper: Gatekeeper
-    resumed_at: int | None  # the share that it has from an earlier run
-
-    def declare(self) -> None:
-        self.run.apply(partial(promote_plan.declare, goal=self.goal))
+    reached: int  # the share that it has from an earlier run
 
     def halves(self, step: int) -> list[Planner]:
         return [
@@ -68,19 +60,19 @@ class Track:
 def promote(rollout: Rollout, request: Request) -> None:
     tracks = _prepare(rollout, request)
     if not rollout.options.dry_run:
+        unfinished = [track for track in tracks.values() if track.reached != ALL]
         try:
-            fresh = [track for track in tracks.values() if track.resumed_at != ALL]
-            for track in fresh:
+            for track in unfinished:
                 track.gatekeeper.check(track.steps[0], has_traffic=False, deciding=True)
-            for track in fresh if len(tracks) > 1 else ():
-                track.declare()
+            for track in unfinished if len(tracks) > 1 else ():
+                track.run.apply(partial(promote_plan.declare, goal=track.goal))
             for unit in rollout.units:
                 _release(rollout, request, [tracks[run] for run in unit])
-            rollout.confirm(rollout.runs, watch=partial(_check_health, list(tracks.values())))
+            rollout.confirm(rollout.runs, watch=partial(_check_health, unfinished))
         except Superseded:
             raise
         except (Refused, Locked) as failure:
-            raise _undo(rollout, tracks, failure) from None
+            raise auto_rollback.undo(rollout, {t.run: t.goal for t in unfinished}, failure) from None
     rollout.headline = " ".join(dict.fromkeys(_headline(track) for track in tracks.values()))
 
 
@@ -101,9 +93,7 @@ def _prepare(rollout: Rollout, request: Request) -> dict[Run, Track]:
     for unit in rollout.units:
         if len({tuple(tracks[run].steps) for run in unit}) > 1:  # an earlier run ended between two of them
             longest = max((tracks[run].steps for run in unit), key=len)
-            tracks |= {
-                run: replace(tracks[run], steps=longest) for run in unit if tracks[run].resumed_at != ALL
-            }
+            tracks |= {run: replace(tracks[run], steps=longest) for run in unit if tracks[run].reached != ALL}
     surveys = {run: run.seen for run in rollout.runs if run.seen}
     rollout.rehearse(
         surveys, lambda run: [half for step in tracks[run].steps for half in tracks[run].halves(step)]
@@ -123,11 +113,8 @@ def _track(rollout: Rollout, request: Request, run: Run, version: str) -> Track:
         raise Refused(f"--max-error-rate needs the companion, and these have none: {words.listed(silent)}.")
     needed = promote_plan.needed(survey, version, request.min_instances)
     reached = promote_plan.reached(survey, version)
-    resumed = reached == ALL or survey.journal.state(version) == "canary"
     gatekeeper = Gatekeeper(run, version, needed, request.gates)
-    return Track(
-        run, Goal(version, request.terms, by_weight), steps, gatekeeper, reached if resumed else None
-    )
+    return Track(run, Goal(version, request.terms, by_weight), steps, gatekeeper, reached)
 
 
 def _steps(survey: Survey, version: str, request: Request) -> list[int]:
@@ -197,39 +184,8 @@ def _watch(tracks: list[Track], step: int) -> None:
 
 def _check_health(tracks: list[Track], deciding: bool = False) -> None:
     for track in tracks:
-        if track.resumed_at != ALL:
+        if track.reached != ALL:
             track.gatekeeper.check_health(deciding)
-
-
-def _undo(rollout: Rollout, tracks: dict[Run, Track], failure: Failure) -> Failure:
-    """Roll back what this release has put online, and say how that went."""
-    gate_failed = isinstance(failure, GateFailed)
-    fresh = [track for track in tracks.values() if track.resumed_at != ALL]
-    for track in fresh:
-        if gate_failed and not track.run.plan and track.run.survey().serving(track.goal.version):
-            track.declare()  # it was online before this run, and has failed all the same
-    begun = [track for track in fresh if track.run.plan]
-    undos = {
-        t.run: undo for t in begun if (undo := rollback_plan.last_release(t.run.survey(), t.goal.version))
-    }
-    if not undos:
-        return RolledBack(f"{failure.message}\nNothing had been put online.") if gate_failed else failure
-    rollout.progress.step(f"{failure.message}\nRolling back.")
-    rollout.deadline = time.monotonic() + rollout.options.timeout
-    for run in undos:
-        run.begin_again()
-    try:
-        rollback.undo_all(rollout, undos, result="rolled back")
-    except (TimedOut, Superseded) as error:
-        error.message = f"{failure.message}\nThe release was rolled back. {error.message}"
-        error.hint, error.run = "To go on waiting:", ("rollback",)
-        return error
-    except (Refused, Locked, NacosFailure) as error:
-        return PartlyChanged(
-            f"{failure.message}\nThe rollback failed too: {error.message}", "To finish it:", ["rollback"]
-        )
-    back = words.labels(dict.fromkeys(name for undo in undos.values() for name in undo.back))
-    return RolledBack(f"{failure.message}\nRolled back: {back} serves, as before.")
 
 
 def _headline(track: Track) -> str:
