@@ -34,6 +34,8 @@ L = TypeVar("L", bound=Listener)
 _FIRST_LIST = 10.0
 _LAST_CHANCE = 5.0  # for work to finish once the server has closed
 
+_inherited: list[object] = []  # never freed in a forked child, where that could close the parent's connection
+
 
 class Companion:
     """Makes a process follow nacosctl's switches, and report that it has. See docs/python.md.
@@ -80,7 +82,7 @@ class Companion:
         self._additions: list[Callable[[Provider], None]] = []
         self._reset()
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._reset)
+            os.register_at_fork(after_in_child=self._forked)
         if service:
             builtin.govern(Owner(self._add, self.start, self.close, frozenset(always_on), bool(port)))
 
@@ -182,6 +184,10 @@ class Companion:
 
     async def __aexit__(self, *_: object) -> None:
         await asyncio.to_thread(self.close)
+
+    def _forked(self) -> None:
+        _inherited.append((self._member, self._cleanup))
+        self._reset()
 
     def _reset(self) -> None:
         self._lock = threading.RLock()

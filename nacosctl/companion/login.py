@@ -1,13 +1,17 @@
 """The access token. The SDK's own login puts the password in a URL and logs the token."""
 
+import asyncio
+import json
 import time
+from typing import Any
 
-import httpx
+import aiohttp
 
 from nacosctl.companion.model import NacosError
 from nacosctl.companion.settings import Node, Settings
 
 _PATHS = ("/v1/auth/login", "/v3/auth/user/login")
+GONE = (404, 410)  # a route of another API generation
 _PAUSE = 5.0  # between logins, so that a missing grant or a wrong password does not flood the server
 
 
@@ -25,8 +29,8 @@ class Login:
             try:
                 self._token, life = await self._log_in(node)
                 self.problem = ""
-            except (NacosError, httpx.HTTPError, ValueError, KeyError, TypeError) as error:
-                self.problem, life = f"the login of '{self._form['username']}' failed: {error!r}", 0
+            except (NacosError, ValueError, KeyError, TypeError) as error:
+                self.problem, life = f"the login of '{self._form['username']}' failed: {error}", 0
             self._tried_at = time.monotonic()
             self._renew_at = self._tried_at + max(_PAUSE, life * 0.8)
         return {"accessToken": self._token} if self._token else {}
@@ -36,17 +40,23 @@ class Login:
         self._renew_at = min(self._renew_at, self._tried_at + _PAUSE)
 
     async def _log_in(self, node: Node) -> tuple[str, float]:
-        async with http_client(node) as client:
-            for path in _PATHS:
-                response = await client.post(path, data=self._form)
-                if response.status_code not in (404, 410):
-                    break
-        if response.status_code != 200:
-            raise NacosError(f"HTTP {response.status_code}; check the user name and password")
-        reply = response.json()
+        for path in _PATHS:
+            status, text = await http("POST", node.url + path, data=self._form)
+            if status not in GONE:
+                break
+        if status != 200:
+            raise NacosError(f"HTTP {status}; check the user name and password")
+        reply = json.loads(text)
         return str(reply["accessToken"]), float(reply.get("tokenTtl", 0))
 
 
-def http_client(node: Node) -> httpx.AsyncClient:
-    # Loading the trust store is slow, and plain HTTP has no use for it.
-    return httpx.AsyncClient(base_url=node.url, timeout=10, verify=node.url.startswith("https"))
+async def http(method: str, url: str, **options: Any) -> tuple[int, str]:
+    """With the SDK's aiohttp: httpx logs response headers at DEBUG, and a login's hold the token."""
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=10), trust_env=True) as session,
+            session.request(method, url, **options) as response,
+        ):
+            return response.status, await response.text(errors="replace")
+    except (aiohttp.ClientError, asyncio.TimeoutError) as error:
+        raise NacosError(f"{url} does not answer ({type(error).__name__})") from None

@@ -20,9 +20,13 @@ from nacosctl.companion.settings import Settings
 
 class Member:
     def __init__(self, settings: Settings, app: str, ip: str) -> None:
-        monkey = sys.modules.get("gevent.monkey")
-        if monkey and monkey.is_module_patched("threading"):
-            raise RuntimeError("The nacosctl companion needs real threads: use sync or gthread workers.")
+        gevent, eventlet = sys.modules.get("gevent.monkey"), sys.modules.get("eventlet.patcher")
+        if (gevent and gevent.is_module_patched("threading")) or (
+            eventlet and eventlet.is_monkey_patched("thread")
+        ):
+            raise RuntimeError(
+                "The nacosctl companion needs real threads, so it cannot run under gevent or eventlet."
+            )
         self.link = Link(settings, app)
         self.ip = ip
         self.provider: Provider | None = None

@@ -2,14 +2,13 @@
 
 import asyncio
 import itertools
-
-import httpx
+import json
 
 from nacosctl.companion.balancer import Balancer
 from nacosctl.companion.link import Link
 from nacosctl.companion.log import Trouble, log
-from nacosctl.companion.login import http_client
-from nacosctl.companion.model import Instance
+from nacosctl.companion.login import GONE, http
+from nacosctl.companion.model import Instance, NacosError
 from nacosctl.companion.settings import Node
 
 _PERIOD = 2.0
@@ -30,7 +29,7 @@ async def poll(link: Link, group: str, service: str, balancer: Balancer) -> None
             if instances or not balancer.loaded.is_set():
                 balancer.update(instances)
             trouble.cleared()
-        except (httpx.HTTPError, ValueError, KeyError, TypeError) as error:
+        except (NacosError, ValueError, KeyError, TypeError) as error:
             link.login.denied()
             trouble.failed(error)
         await asyncio.sleep(_PERIOD)
@@ -38,12 +37,15 @@ async def poll(link: Link, group: str, service: str, balancer: Balancer) -> None
 
 async def _fetch(link: Link, node: Node, query: dict[str, str]) -> list[Instance]:
     headers = await link.login.headers(node)
-    async with http_client(node) as client:
-        response = await client.get("/v1/ns/instance/list", params=query, headers=headers)
-        if is_v3 := response.status_code in (404, 410):
-            response = await client.get("/v3/client/ns/instance/list", params=query, headers=headers)
+    status, text = await http("GET", f"{node.url}/v1/ns/instance/list", params=query, headers=headers)
+    if is_v3 := status in GONE:
+        status, text = await http(
+            "GET", f"{node.url}/v3/client/ns/instance/list", params=query, headers=headers
+        )
+    if status != 200:
+        raise NacosError(f"HTTP {status}")
     return [
         Instance(row["ip"], row["port"], row["weight"], row["healthy"], row["clusterName"], row["metadata"])
-        for row in response.raise_for_status().json()["data" if is_v3 else "hosts"]
+        for row in json.loads(text)["data" if is_v3 else "hosts"]
         if row["enabled"]
     ]

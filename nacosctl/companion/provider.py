@@ -15,7 +15,7 @@ from nacosctl.companion.registration import Registration
 from nacosctl.companion.reporter import STACK, Reporter
 from nacosctl.companion.siblings import SharedFact
 from nacosctl.companion.traffic import MAX_CALLERS, Traffic
-from nacosctl.companion.work import Runner, Work
+from nacosctl.companion.work import InstantRunner, Runner, Work
 from nacosctl.protocol import carrier, codec, names
 from nacosctl.protocol.reports import MORE, ProviderReport
 
@@ -61,7 +61,7 @@ class Provider:
         self.goodbyes: dict[str, None] = {}
         self._undrained = SharedFact("undrained", service, instance.address)
         self._callbacks = Callbacks()
-        self._runners: list[Runner] = []
+        self._runners: list[Runner | InstantRunner] = []
         self._mailboxes: list[Mailbox] = []
         self._online: bool | None = None
         self._leaving = self.was_online = False
@@ -77,7 +77,7 @@ class Provider:
         self.link.submit(self._keep_siblings_informed())
 
     def add_work(self, work: Work) -> None:
-        self._runners.append(Runner(work, self._callbacks))
+        self._runners.append(InstantRunner(work) if work.instant else Runner(work, self._callbacks))
         self._changed()
 
     def add_listener(self, listener: Listener) -> None:
@@ -95,7 +95,7 @@ class Provider:
 
     def close(self) -> None:
         self.traffic.on_news = lambda: None
-        parts: list[Runner | Mailbox | SharedFact] = [
+        parts: list[Runner | InstantRunner | Mailbox | SharedFact] = [
             *self._runners,
             *self._mailboxes,
             self.staying,

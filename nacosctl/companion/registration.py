@@ -31,7 +31,7 @@ class Registration:
         self._connection: Connection | None = None
         self._settled, self._wake = asyncio.Event(), asyncio.Event()
         self._times_online = self._intent_read_for = 0
-        self._switched = self._vanished = self._intent_overdue = self._left = False
+        self._holding = self._switched = self._vanished = self._intent_overdue = self._left = False
 
     @property
     def current(self) -> bool:
@@ -41,7 +41,7 @@ class Registration:
     @property
     def may_work(self) -> bool:
         """Listeners and jobs cannot be weighted, so a canary leaves them to the old version."""
-        return bool(self.online) and self._intent_read_for == self._times_online and not self.intent.canary
+        return bool(self.online) and self._intent_read_for == self._times_online and not self._holding
 
     async def run(self, connection: Connection) -> None:
         self._settled.clear()
@@ -81,6 +81,9 @@ class Registration:
     async def _follow_intent(self, connection: Connection) -> None:
         times_online = self._times_online
         wanted = await self.intent.news(connection)
+        # A canary that is rejected is still online for a moment, and must not start its work in it.
+        rejected = self._holding and self.intent.wanted is False and times_online == self._intent_read_for
+        self._holding = self.intent.canary or rejected
         self._intent_read_for = times_online
         overdue = self._intent_overdue and not self._switched
         self._intent_overdue &= bool(self.intent.error)

@@ -1,5 +1,6 @@
 """httpx transports that send each request to an instance of one service."""
 
+import functools
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any
 
@@ -50,15 +51,30 @@ class AsyncTransport(httpx.AsyncBaseTransport):
 
 def _aimed(request: httpx.Request, call: Call) -> httpx.Request:
     """A copy, since the client keeps the original for its cookies and redirects."""
-    url = request.url.copy_with(host=call.instance.ip, port=call.instance.port)
+    origin, host = _origin(request.url.scheme, call.instance.ip, call.instance.port)
     aimed = httpx.Request(
-        request.method, url, headers=request.headers, stream=request.stream, extensions=request.extensions
+        request.method,
+        request.url,
+        headers=request.headers,
+        stream=request.stream,
+        extensions=request.extensions,
     )
-    aimed.headers["Host"] = url.netloc.decode()
-    aimed.headers.pop(names.CALLER_HEADER, None)
-    for name, value in call.headers.items():
-        aimed.headers[name] = value
+    # `copy_with` parses the whole URL again, which would cost more than all the rest.
+    aimed.url._uri_reference = origin._replace(
+        path=aimed.url._uri_reference.path, query=aimed.url._uri_reference.query
+    )
+    aimed.headers["Host"] = host
+    if caller := call.headers.get(names.CALLER_HEADER):
+        aimed.headers[names.CALLER_HEADER] = caller
+    else:
+        aimed.headers.pop(names.CALLER_HEADER, None)
     return aimed
+
+
+@functools.lru_cache(maxsize=4096)
+def _origin(scheme: str, ip: str, port: int) -> tuple[Any, str]:
+    url = httpx.URL(scheme=scheme, host=ip, port=port)
+    return url._uri_reference, url.netloc.decode()
 
 
 def _counted(response: httpx.Response, call: Call) -> httpx.Response:

@@ -17,6 +17,24 @@ class Work:
     stop: Callable[[], object]
     busy: Callable[[], Collection[str]]
     """The names of what is in flight."""
+    instant: bool = False
+    """Its `start` and `stop` are plain functions that neither block nor raise."""
+
+
+class InstantRunner:
+    def __init__(self, work: Work) -> None:
+        self._work, self._running = work, False
+
+    def want(self, running: bool) -> None:
+        if running != self._running:
+            self._running = running
+            (self._work.start if running else self._work.stop)()
+
+    def close(self) -> None:
+        self.want(False)
+
+    def busy(self) -> Collection[str]:
+        return _busy(self._work, stopped=not self._running)
 
 
 class Runner:
@@ -42,11 +60,7 @@ class Runner:
     def busy(self) -> Collection[str]:
         with self._changed:
             stopped = self._running is False and not self._wanted
-        try:
-            return self._work.busy() or (() if stopped else (self._work.name,))
-        except Exception:
-            log.debug("%s cannot say what is in flight", self._work.name, exc_info=True)
-            return (self._work.name,)
+        return _busy(self._work, stopped)
 
     def _run(self) -> None:
         failing = False
@@ -66,3 +80,11 @@ class Runner:
                     self._changed.wait(_RETRY)
             else:
                 failing, self._running = False, wanted
+
+
+def _busy(work: Work, stopped: bool) -> Collection[str]:
+    try:
+        return work.busy() or (() if stopped else (work.name,))
+    except Exception:
+        log.debug("%s cannot say what is in flight", work.name, exc_info=True)
+        return (work.name,)

@@ -28,6 +28,16 @@ def blocking(kind: str, queue: str = "", auto_ack: bool = False) -> None:
     channel.start_consuming()
 
 
+def threaded() -> None:
+    def on_message(channel: Any, method: Any, properties: object, body: bytes) -> None:
+        handle("pika-threaded", body.decode())
+        channel.basic_ack(method.delivery_tag)
+
+    channel = pika.Connection(pika.URLParameters(BROKER)).channel()
+    channel.basic_consume(f"{SERVICE}-pika-threaded", on_message)
+    threading.Event().wait()
+
+
 def generator() -> None:
     channel: Any = pika.BlockingConnection(pika.URLParameters(BROKER)).channel()
     for method, _, body in channel.consume(f"{SERVICE}-pika-generator"):
@@ -93,6 +103,7 @@ async def main() -> None:
         (blocking, "pika-auto-ack", "", True),
         (blocking, "always-queue"),
         (blocking, "private", f"{SERVICE}-private-{VERSION}"),
+        (threaded,),
         (generator,),
         (select,),
     ]:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from aio_pika.queue import QueueIterator
+from aio_pika.robust_queue import RobustQueueIterator
 from aiormq import Channel, ChannelInvalidStateError, DuplicateConsumerTag, spec
 from aiormq.tools import awaitable
 
@@ -56,7 +57,9 @@ def install() -> None:
     for name in ("basic_ack", "basic_nack", "basic_reject"):
         around(Channel, name)(_settle)
     around(QueueIterator, "on_message")(_buffer)
-    around(QueueIterator, "__anext__")(_next)
+    for kind in (QueueIterator, RobustQueueIterator):
+        if "__anext__" in vars(kind):
+            around(kind, "__anext__")(_next)
     around(QueueIterator, "close")(_close)
 
 

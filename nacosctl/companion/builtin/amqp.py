@@ -65,7 +65,8 @@ class ChannelState(ABC):
     def dropped(self, consumer_tag: str) -> None:
         """The application or the broker has cancelled it for good."""
         if (consumer := self.consumers.pop(consumer_tag, None)) and consumer.auto_ack:
-            self._unsettled = {tag: each for tag, each in self._unsettled.items() if each is not consumer}
+            for tag in [tag for tag, each in self._unsettled.copy().items() if each is consumer]:
+                self._unsettled.pop(tag, None)
 
     def delivered(self, consumer_tag: str, delivery_tag: int) -> None:
         if consumer := self.consumers.get(consumer_tag):
@@ -88,7 +89,7 @@ class ChannelState(ABC):
         if consumer := self._unsettled.get(delivery_tag):
             self._running[key] = consumer
             if consumer.auto_ack:
-                del self._unsettled[delivery_tag]
+                self._unsettled.pop(delivery_tag, None)
         try:
             yield
         finally:

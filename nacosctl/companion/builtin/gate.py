@@ -28,7 +28,7 @@ class Gate:
         self._reset()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._reset)
-        OWNERS.add(Work(library, lambda: self._set(True), lambda: self._set(False), self._busy))
+        OWNERS.add(Work(library, lambda: self._set(True), lambda: self._set(False), self._busy, instant=True))
 
     def watch(self, source: Source) -> None:
         with self.lock:
@@ -46,7 +46,10 @@ class Gate:
             self.open = open
             sources = list(self._sources)
         for source in sources:
-            source.nudge()
+            try:
+                source.nudge()
+            except Exception:  # its connection has closed; if not, it stays busy
+                log.debug("Cannot reach a source of %s", self._library, exc_info=True)
 
     def _busy(self) -> set[str]:
         with self.lock:

@@ -3,8 +3,9 @@
 A pause cancels the consumer at the broker only. pika still believes in it, so `start_consuming` keeps running.
 """
 
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -21,8 +22,7 @@ Method = Callable[..., Any]
 
 class _State(amqp.ChannelState):
     def nudge(self) -> None:
-        with suppress(Exception):  # the connection has closed
-            self.channel.connection._adapter_add_callback_threadsafe(self.follow_gate)
+        self.channel.connection._adapter_add_callback_threadsafe(self.follow_gate)
 
     def follow_gate(self) -> None:
         for tag, consumer in list(self.consumers.items()):
@@ -37,19 +37,26 @@ class _State(amqp.ChannelState):
                 reply = (spec.Basic.CancelOk, {"consumer_tag": tag})
                 self.channel._rpc(spec.Basic.Cancel(tag), partial(_cancelled, consumer), [reply])
 
-    def admit(self, delivery_tag: int) -> bool:
+    def admit(self, delivery_tag: int, channel: Any) -> bool:
+        """Whether to handle a message that `channel`, the application's, has kept waiting."""
         if not self.should_return(delivery_tag):
             return True
-        self.follow_gate()
-        self.channel.basic_reject(delivery_tag, requeue=True)
+        # The cancel goes first, or the message would come straight back.
+        if isinstance(channel, BlockingChannel):
+            self.follow_gate()
+        else:
+            self.nudge()
+        channel.basic_reject(delivery_tag, requeue=True)
         return False
 
 
 def install() -> None:
     around(Channel, "basic_consume")(partial(_consume, Gate("pika")))
     around(Channel, "_send_method")(_send)
-    around(BlockingChannel, "basic_consume")(_blocking_consume)
+    around(BlockingChannel, "basic_consume")(partial(_consume_buffered, "_impl"))
     around(BlockingChannel, "consume")(_generate)
+    if threaded := sys.modules.get("pika.adapters.thread_safe_connection"):  # newer versions only
+        around(threaded.Channel, "basic_consume")(partial(_consume_buffered, "_channel"))
 
 
 def _cancelled(consumer: amqp.Consumer, _: object) -> None:
@@ -68,7 +75,7 @@ def _consume(
     if not amqp.pausable(queue):
         return consume(channel, queue, on_message_callback, *args, **kwargs)
     state = amqp.state_of(channel) or _State(channel, gate)
-    buffered = isinstance(getattr(on_message_callback, "__self__", None), BlockingChannel)
+    buffered = str(getattr(on_message_callback, "__module__", "")).startswith("pika.adapters.")
 
     def on_message(channel: Any, method: Any, *message: Any) -> None:
         state.delivered(method.consumer_tag, method.delivery_tag)
@@ -108,12 +115,20 @@ def _send(send: Method, channel: Any, method: Any, *content: Any, **kwargs: Any)
     return result
 
 
-def _blocking_consume(
-    consume: Method, channel: Any, queue: str, on_message_callback: Method, *args: Any, **kwargs: Any
+def _consume_buffered(
+    inner: str,
+    consume: Method,
+    channel: Any,
+    queue: str,
+    on_message_callback: Method,
+    *args: Any,
+    **kwargs: Any,
 ) -> Any:
+    """For the channels that wrap an `inner` one, and queue its messages for their callbacks."""
+
     def on_message(channel: Any, method: Any, *message: Any) -> None:
-        state = amqp.state_of(channel._impl)
-        if state.admit(method.delivery_tag):
+        state = amqp.state_of(getattr(channel, inner))
+        if state.admit(method.delivery_tag, channel):
             with state.handling(method.delivery_tag):
                 on_message_callback(channel, method, *message)
 
@@ -127,6 +142,6 @@ def _generate(generate: Method, channel: Any, *args: Any, **kwargs: Any) -> Iter
         method, state = message[0], amqp.state_of(channel._impl)
         if not method or not state:
             yield message
-        elif state.admit(method.delivery_tag):
+        elif state.admit(method.delivery_tag, channel):
             with state.handling(method.delivery_tag):
                 yield message

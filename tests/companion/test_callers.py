@@ -1,0 +1,75 @@
+"""Who a provider says has called it, and what it counts for a canary."""
+
+import json
+
+import httpx
+
+from nacosctl.protocol import names
+from testbed import python as py
+from testbed.process import wait_until
+from testbed.registry import Registry
+from tests.companion.helpers import report_of, running, states
+
+
+def test_a_report_of_several_parts_is_read_whole(grpc_nacos, service, nacosctl):
+    callers = [f"{n:012x}" for n in range(150)]
+    with running(py.provider(grpc_nacos, service, "v1")) as [v1], httpx.Client(timeout=60) as client:
+        for caller in callers:
+            client.get(v1.url, headers={names.CALLER_HEADER: f"{caller} {v1.address}"})
+        report_of(grpc_nacos, service, v1.port, lambda report: report.callers == callers)
+        assert py.report_parts(grpc_nacos, names.providers("DEFAULT_GROUP", service))[0].of == 3
+        result = nacosctl(grpc_nacos, service, "offline", "--version", "v1", "--force", "--assume-after", "0")
+        assert states(result, "drains") == ["drained"]
+        assert all(caller in result.stdout for caller in callers)
+
+
+def test_a_straggler_turns_drained_back_into_draining_and_a_probe_does_not(servers, service):
+    nacos = servers("r-nacos")
+    with py.provider(nacos, service, "v1", enabled=False, framework="flask") as v1:
+        httpx.get(v1.url, headers={"User-Agent": "kube-probe/1.30"}, timeout=60)
+        httpx.get(v1.url, headers={names.CALLER_HEADER: "aaaaaaaaaaaa 127.0.0.9:80"}, timeout=60)
+        report = report_of(nacos, service, v1.port, lambda report: report.callers)
+        assert (report.callers, report.starts_offline, report.never_online) == (["127.0.0.1"], True, True)
+
+        def straggles():
+            httpx.get(v1.url, timeout=60)
+            [report] = py.provider_reports(nacos, service).values()
+            return (report.state, report.calling) == ("draining", ["127.0.0.1"])
+
+        wait_until(straggles, "it to be draining")
+        report_of(nacos, service, v1.port, lambda report: report.state == "drained")
+
+
+def test_a_canary_counts_its_calls_and_errors(servers, service):
+    nacos = servers("r-nacos")
+    intent = {"format": 1, "version_key": "version", "versions": {"v2": "canary"}}
+    Registry(nacos).put_config(names.intent("DEFAULT_GROUP", service), json.dumps(intent), names.GROUP)
+    with running(
+        *(py.provider(nacos, service, "v2", framework=each) for each in ("fastapi", "flask"))
+    ) as apps:
+        for app in apps:
+            paths = ["/hello", "/hello", "/missing", "/fail", "/health"]
+            assert [httpx.get(f"http://{app.address}{path}", timeout=60).status_code for path in paths] == [
+                200,
+                200,
+                404,
+                500,
+                200,
+            ]
+            report_of(nacos, service, app.port, lambda report: (report.calls, report.errors) == (4, 1))
+
+
+def test_a_child_forked_after_the_start_still_calls_but_claims_no_report(grpc_nacos, service):
+    with (
+        py.provider(grpc_nacos, service, "v1") as v1,
+        py.App(
+            "forking consumer",
+            ["-m", "testbed.python_apps.forking_consumer"],
+            py.sample_env(grpc_nacos, service),
+        ) as app,
+    ):
+        assert app.process.wait(120) == 0, app.process.log()
+        lines = ["parent got v1", "Connected to Nacos", "child got v1", "child exited with 0"]
+        assert [app.process.log().count(line) for line in lines] == [1, 1, 3, 3], app.process.log()
+        # The parent's goodbye has removed it, and the child shows as a caller with no companion.
+        report_of(grpc_nacos, service, v1.port, lambda report: report.callers == ["127.0.0.1"])
