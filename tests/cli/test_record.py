@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from nacosctl.protocol import codec
-from nacosctl.rollout import record
+from nacosctl.rollout.journal import Journal
 
 FORMAT_1 = Path(__file__).with_name("journal-format-1.json")
 
@@ -67,4 +67,4 @@ def test_retire_says_until_when_and_waits_a_minute_without_a_companion(shop3):
 
 def test_a_journal_of_format_1_opens_whole():
     text = FORMAT_1.read_text()
-    assert json.loads(codec.dumps(record.parse("stored", text))) == json.loads(text)
+    assert json.loads(codec.dumps(codec.loads(Journal, text))) == json.loads(text)

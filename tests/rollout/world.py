@@ -6,7 +6,7 @@ from functools import partial
 from nacosctl.nacos.model import Instance, Service
 from nacosctl.protocol import codec
 from nacosctl.protocol.reports import ProviderReport
-from nacosctl.rollout import by_hand, drift, promote_plan, record, rollback_plan
+from nacosctl.rollout import by_hand, drift, promote_plan, rollback_plan
 from nacosctl.rollout.journal import FORMAT, Journal
 from nacosctl.rollout.observe import observe
 from nacosctl.rollout.plan import check_floor
@@ -48,7 +48,7 @@ class World:
         return self
 
     def survey(self):
-        stored = self.text and record.parse("test", self.text)
+        stored = self.text and codec.loads(Journal, self.text)
         members = in_order(
             member(i, "version", self.reports.get(port, {})) for port, i in self.instances.items()
         )
