@@ -9,7 +9,7 @@ import httpx
 
 from nacosctl.protocol import names
 from testbed.cli import Invocation, Nacosctl
-from testbed.distributions import PASSWORD
+from testbed.distributions import PASSWORD, USERNAME
 from testbed.registry import DEFAULT_GROUP
 from testbed.server import Server
 
@@ -56,7 +56,7 @@ class LeastPrivileged(Nacosctl):
         env: Mapping[str, str] | None = None,
         **how: Any,
     ) -> Invocation:
-        if nacos and nacos.username:
+        if nacos and nacos.username == USERNAME:
             group = (env or {}).get("NACOS_GROUP") or DEFAULT_GROUP
             namespace = (env or {}).get("NACOS_NAMESPACE", "")
             key = (nacos.address, namespace, group, service)

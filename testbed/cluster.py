@@ -1,16 +1,15 @@
 """A real three-node Nacos on loopback, which keeps its configs and overrides in Raft."""
 
 from testbed.nacos import Nacos
+from testbed.process import wait_until
 from testbed.server import Server
 
 
 class Cluster:
     def __init__(self, kind: str = "3.1") -> None:
-        self.nodes = [Nacos(kind) for _ in range(3)]
+        self.nodes = [Nacos(kind, clustered=True) for _ in range(3)]
         for node in self.nodes:
             node.members = [member.address for member in self.nodes]
-        for node in self.nodes[1:]:
-            node.has_password = True  # the first node sets it for all
 
     def __enter__(self) -> "Cluster":
         try:
@@ -24,9 +23,14 @@ class Cluster:
         self.close()
 
     def start(self) -> None:
-        """Those nodes that are not running. None is ready before most are up."""
-        for node in [node.launch() for node in self.nodes if not node.running]:
-            node.ready()
+        def ready() -> bool:
+            # A node exits if the leader changes while it starts, which happens on a busy machine.
+            for node in self.nodes:
+                if not node.running:
+                    node.launch()
+            return all(node.ready() for node in self.nodes)
+
+        wait_until(ready, "three nodes to take writes", timeout=400)
 
     def close(self) -> None:
         for node in self.nodes:

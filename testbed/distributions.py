@@ -44,8 +44,12 @@ def _java(kind: str, home: Path, port: int, auth: bool, members: Sequence[str]) 
     (home / "conf").mkdir(exist_ok=True)
     if members:
         (home / "conf" / "cluster.conf").write_text("\n".join(members))
-        # Long enough that a busy machine does not look like a dead leader.
-        settings |= {_ELECTION_TIMEOUT: "3000", "embeddedStorage": "true"}
+        # Elections as shipped. No login, which would cost each request several Raft reads.
+        settings |= {
+            _ELECTION_TIMEOUT: "5000",
+            "embeddedStorage": "true",
+            "nacos.core.auth.admin.enabled": "false",
+        }
         # 3.x would migrate configs at start-up, before Raft has a leader.
         settings["nacos.config.namespace.compatible.mode"] = "false"
     (home / "conf" / "application.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
@@ -86,6 +90,8 @@ def _java_settings(home: Path, auth: bool) -> dict[str, str]:
         # A lone node has nobody to wait for.
         _ELECTION_TIMEOUT: "1000",
         "nacos.naming.data.warmup": "false",
+        # Else an address that sends no heartbeat goes after 3 minutes, whatever its metadata says.
+        "nacos.naming.client.expired.time": str(24 * 3600 * 1000),
         # Derby must create its database within this time, which is 3 s as shipped.
         "db.pool.config.connectionTimeout": "120000",
     }

@@ -1,5 +1,6 @@
 """Starts and stops real Nacos servers on loopback."""
 
+import secrets
 import tempfile
 from pathlib import Path
 
@@ -26,18 +27,18 @@ class Nacos(Server):
 
     process: Process
 
-    def __init__(self, kind: str, auth: bool = False) -> None:
+    def __init__(self, kind: str, auth: bool = False, clustered: bool = False) -> None:
         if kind not in KINDS:
             raise ValueError(f"no Nacos of kind {kind!r}; there are {', '.join(KINDS)}")
         super().__init__(kind, f"127.0.0.1:{free_port(-1000, 1000, 1001, 2000)}")
-        if auth or kind == "3.1":
+        if auth or (kind == "3.1" and not clustered):
             # The 2.0 build cannot change a password: its console jar is from 1.4.
             self.username, self.password = USERNAME, _SHIPPED_PASSWORD if kind == "2.0" else PASSWORD
-        self.auth = auth
+        self.auth, self.clustered = auth, clustered
         self.members: list[str] = []  # the addresses of its cluster's nodes, if it is one
         self._home = tempfile.TemporaryDirectory(prefix=f"nacos-{kind}-")
         self.home = Path(self._home.name)
-        self.has_password = self.password is None or kind in ("2.0", "r-nacos")
+        self._has_password = self.password is None or kind in ("2.0", "r-nacos")
         self._failure: Exception | None = None
 
     def __enter__(self) -> "Nacos":
@@ -52,22 +53,21 @@ class Nacos(Server):
 
     def start(self) -> "Nacos":
         """Returns when instances and configs can be written."""
-        return self if self.running else self.launch().ready()
-
-    def launch(self) -> "Nacos":
-        how = launch(self.kind, self.home, self.port, self.auth, self.members)
-        self.process = Process(
-            how.command, self.home / "output.log", env=how.env, cwd=self.home, name=f"Nacos {self.kind}"
-        )
-        return self
-
-    def ready(self) -> "Nacos":
+        if self.running:
+            return self
+        self.launch()
         try:
-            wait_until(self._ready, f"Nacos {self.kind} to take writes", timeout=240, process=self.process)
+            wait_until(self.ready, f"Nacos {self.kind} to take writes", timeout=240, process=self.process)
         except BaseException as error:
             self.stop()
             raise error from self._failure
         return self
+
+    def launch(self) -> None:
+        how = launch(self.kind, self.home, self.port, self.auth, self.members)
+        self.process = Process(
+            how.command, self.home / "output.log", env=how.env, cwd=self.home, name=f"Nacos {self.kind}"
+        )
 
     def stop(self) -> None:
         if hasattr(self, "process"):
@@ -81,15 +81,14 @@ class Nacos(Server):
         self.stop()
         self._home.cleanup()
 
-    def _ready(self) -> bool:
+    def ready(self) -> bool:
         try:
-            if not self.has_password:
+            if not self._has_password:
                 self._set_password()
-            self._write()
+            return self._write()
         except (ApiError, httpx.TransportError) as error:
             self._failure = error
             return False
-        return True
 
     def _set_password(self) -> None:
         if self.kind == "3.1":
@@ -97,13 +96,17 @@ class Nacos(Server):
         else:
             as_shipped = Api(self.address, v3=False, username=USERNAME, password=_SHIPPED_PASSWORD)
             as_shipped.call("PUT", "/v1/auth/users", {"username": USERNAME, "newPassword": self.password})
-        self.has_password = True
+        self._has_password = True
 
-    def _write(self) -> None:
+    def _write(self) -> bool:
         # HTTP answers long before Raft has a leader. The namespace keeps this out of listings.
         registry = Registry(self)
-        registry.put_config(_PROBE, "ready", group=_PROBE, namespace=_PROBE)
+        content = secrets.token_hex()
+        registry.put_config(_PROBE, content, group=_PROBE, namespace=_PROBE)
+        if registry.config(_PROBE, _PROBE, namespace=_PROBE) != content:
+            return False  # a new r-nacos can say "true" and store nothing
         registry.register(_PROBE, "127.0.0.1", 1, namespace=_PROBE)
         registry.update(_PROBE, "127.0.0.1", 1, enabled=False, weight=2, namespace=_PROBE)
         registry.deregister(_PROBE, "127.0.0.1", 1, namespace=_PROBE)
         registry.delete_config(_PROBE, group=_PROBE, namespace=_PROBE)
+        return True

@@ -1,5 +1,8 @@
 """nginx before a Nacos, with TLS from a private CA."""
 
+import grp
+import os
+import pwd
 import socket
 import tempfile
 from pathlib import Path
@@ -12,7 +15,7 @@ from testbed.server import Server
 from testbed.tools import conda
 
 _CONFIG = """
-daemon off; master_process off; pid {folder}/pid; error_log stderr;
+user {user}; daemon off; master_process off; pid {folder}/pid; error_log stderr;
 events {{}}
 http {{
     access_log {folder}/access.log;
@@ -46,8 +49,12 @@ class Nginx:
             self._certify(name, "subjectAltName=IP:127.0.0.1", signed=True)
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         temp_paths = " ".join(f"{kind}_temp_path {self.folder}/{kind};" for kind in kinds)
+        # Else, started by root, it looks for a group that not every system has.
+        user = f"{pwd.getpwuid(os.getuid()).pw_name} {grp.getgrgid(os.getgid()).gr_name}"
         config = self.folder / "nginx.conf"
-        config.write_text(_CONFIG.format(**vars(self), nacos=self._nacos.address, temp_paths=temp_paths))
+        config.write_text(
+            _CONFIG.format(**vars(self), nacos=self._nacos.address, temp_paths=temp_paths, user=user)
+        )
         self.process = Process([program, "-p", self.folder, "-c", config, "-e", "stderr"])
         wait_until(self._listens, "nginx to listen", process=self.process)
         return self

@@ -38,6 +38,8 @@ class Registry:
         self._v3 = nacos.kind == "3.1"
         self._rnacos = nacos.kind == "r-nacos"
         self._instance_path = "/v3/admin/ns/instance" if self._v3 else "/v1/ns/instance"
+        # In a cluster, only the old route takes a registration to the node that owns its address.
+        self._register_path = "/v1/ns/instance" if nacos.clustered else self._instance_path
         self._config_path = "/v3/admin/cs/config" if self._v3 else "/v1/cs/configs"
         self._known: dict[tuple[str, str, str], dict[str, _Known]] = defaultdict(dict)
 
@@ -72,7 +74,7 @@ class Registry:
         if self._rnacos and not healthy:
             known.holder = hold_unhealthy(self.nacos, fields)
         else:
-            self.api.call("POST", self._instance_path, fields)
+            self.api.call("POST", self._register_path, fields)
         if not ephemeral and not self._rnacos:
             self._stop_probing(key, cluster)
         self._known[service, group, namespace][f"{ip}:{port}"] = known
@@ -91,7 +93,7 @@ class Registry:
         known = self._recall(service, ip, port, cluster, group, namespace)
         fields = {"ip": ip, "port": port, "clusterName": known.cluster}
         fields["ephemeral"] = known.ephemeral if ephemeral is None else ephemeral
-        self.api.call("DELETE", self._instance_path, self._key(service, group, namespace) | fields)
+        self.api.call("DELETE", self._register_path, self._key(service, group, namespace) | fields)
         if known.holder:
             known.holder.kill()
         known.awaited = None

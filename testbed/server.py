@@ -11,6 +11,7 @@ class Server:
     address: str
     username: str | None = None
     password: str | None = None
+    clustered = False
 
     @classmethod
     def at(cls, address: str, username: str | None = None, password: str | None = None) -> "Server":

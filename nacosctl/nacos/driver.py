@@ -37,7 +37,8 @@ class Driver(ABC):
         """Write the enabled flag and the weight. An instance that has gone is left gone."""
 
     @abstractmethod
-    def register(self, service: Service, instance: Instance) -> None: ...
+    def register(self, service: Service, instance: Instance) -> None:
+        """Post a signal. Its address means nothing, and it may show at several."""
 
     @abstractmethod
     def subscribers(self, service: Service) -> list[Subscriber]: ...

@@ -11,19 +11,19 @@ from nacosctl.nacos.v1 import V1
 
 class RNacos(V1):
     def instances(self, service: Service, known: Collection[tuple[str, int]]) -> Listing:
-        view = self._client_view(service)
-        listed = {(i.ip, i.port): i for i in map(instance_from, view["hosts"])}
-        total = sum(
-            row["ipCount"]
-            for row in self._service_rows(service.name, service.group)
-            if Service(row["groupName"], row["name"]) == service
-        )
-        ask = set(known) - set(listed) if total != len(listed) else set()
-        if view.get("reachProtectionThreshold"):
-            # The list then calls dead instances healthy.
-            ask, listed = ask | set(listed), {}
-        found = [*listed.values(), *filter(None, each(lambda address: self._one(service, *address), ask))]
-        return Listing(found, hidden=max(total - len(found), 0))
+        listed = {(i.ip, i.port): i for i in map(instance_from, self._client_view(service)["hosts"])}
+        rows = self._service_rows(service.name, service.group)
+        own = [row for row in rows if Service(row["groupName"], row["name"]) == service]
+        total, healthy = (sum(row[count] for row in own) for count in ("ipCount", "healthyInstanceCount"))
+        online = list(listed.values())
+        offline = self._each(service, set(known) - set(listed)) if total != len(online) else []
+        # At the protect threshold, or with all of them dead, the list calls the dead healthy and does not say so.
+        if all(i.healthy for i in online) and total - healthy > sum(not i.healthy for i in offline):
+            online = self._each(service, listed)
+        return Listing(online + offline, hidden=max(total - len(online) - len(offline), 0))
+
+    def _each(self, service: Service, addresses: Collection[tuple[str, int]]) -> list[Instance]:
+        return [one for one in each(lambda address: self._one(service, *address), addresses) if one]
 
     def _one(self, service: Service, ip: str, port: int) -> Instance | None:
         reply = self.http.call("GET", "/v1/ns/instance", {**self.key(service), "ip": ip, "port": port})

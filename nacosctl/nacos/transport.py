@@ -89,7 +89,9 @@ class Transport:
         """One request, with no login."""
         url, secrets = self.url + path, (token, self._access.password)
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        timeout = min(self._session.timeout, self._session.deadline - time.monotonic())
+        # A password takes long to check, on purpose. Asking again would only add to a crowd's wait.
+        patience = 3 if path == self.login_path else 1
+        timeout = min(patience * self._session.timeout, self._session.deadline - time.monotonic())
         try:
             if timeout <= 0:
                 raise httpx.TimeoutException("no time is left")

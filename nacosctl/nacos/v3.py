@@ -6,6 +6,7 @@ from typing import Any
 
 from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
 from nacosctl.nacos.model import Instance, Listing, Service, Subscriber
+from nacosctl.nacos.parallel import each
 from nacosctl.nacos.reply import Reply
 from nacosctl.nacos.transport import Params
 
@@ -34,7 +35,16 @@ class V3(Driver):
 
     def register(self, service: Service, instance: Instance) -> None:
         params = {**self.instance_key(service, instance), "metadata": json.dumps(instance.metadata)}
-        self._data("POST", "/v3/admin/ns/instance", params)
+        # In a cluster each address belongs to one node. Only the old route passes a registration on to that
+        # node; on the new one the others say "ok" and drop it.
+        reply = self.http.call("POST", "/v1/ns/instance", params)
+        if reply.status not in (404, 410):
+            reply.expect("ok")
+            return
+        # Addresses that differ in the last digit belong to the nodes in turn, so one of these is this node's.
+        first = min(max(instance.port // 10, 1), 6552) * 10
+        copies = [{**params, "port": port} for port in range(first, first + 10)]
+        each(lambda copy: self._data("POST", "/v3/admin/ns/instance", copy), copies)
 
     def subscribers(self, service: Service) -> list[Subscriber]:
         # One row per connection, but only those of the node asked.

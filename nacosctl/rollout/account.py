@@ -29,7 +29,12 @@ def with_changes(failure: Failure, runs: Sequence[Run], again: tuple[str, ...]) 
         failure.message += f"\nSent to Nacos so far: {_told(sent)}."
         failure.message += f"\nStill to do, or not read back: {_told(left)}." * bool(left)
         failure.message += "\nDo not stop any version yet."
-        if not failure.run:
+        if any(run.is_undoing for run in runs) and not failure.run:
+            failure.hint, failure.run = (
+                "The release had failed and was being undone. To finish that:",
+                ("rollback",),
+            )
+        elif not failure.run:
             failure.hint = f"{failure.hint} To finish, run the same command again.".strip()
             failure.run = again
     return failure

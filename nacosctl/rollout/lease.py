@@ -111,7 +111,7 @@ class Lease:
                 holder = rivals[oldest].holder[:400]
                 on_wait(holder)
             # On a slow server the queue slows down too, and leaves the server to the holder.
-            beat = min(max(time.monotonic() - began, 0.05), 0.5)
+            beat = min(max(time.monotonic() - began, 0.05), 1)
             # The lowest id lingers so that one contender gets through, but never wins on that alone.
             if self._id and (self._age() > 10 * beat or min(rivals, default=self._id) < self._id):
                 unseen = 0 if self._id in listed else unseen + 1

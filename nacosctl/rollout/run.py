@@ -49,6 +49,7 @@ class Run:
         self.plan: Plan | None = None  # the last one applied
         self.rehearsed: list[Plan] = []
         self.seen: Survey | None = None
+        self.is_undoing = False  # its own release, which has failed
         self._progress = progress
         self._planner: Planner | None = None
         self._entry: Entry | None = None
@@ -150,7 +151,7 @@ class Run:
             self._ahead = None if unbegun else self._ahead
 
     def abandon_goal(self) -> None:
-        self._goal = {}
+        self._goal, self.is_undoing = {}, True
 
     def begin_again(self, planners: Sequence[Planner] = ()) -> None:
         """What comes next, by these planners, undoes this run's own plans, so those no longer bind it."""
