@@ -57,6 +57,9 @@ class Application:
             "server.port": self.port,
             f"{DISCOVERY}.server-addr": nacos.address,
             f"{DISCOVERY}.ip": "127.0.0.1",
+            # On a busy machine the client's 3 s run out, and a failed registration ends the application.
+            f"{DISCOVERY}.naming-request-timeout": 20_000,
+            f"{DISCOVERY}.nacos.remote.client.grpc.server.check.timeout": 20_000,
             "spring.cloud.inetutils.ignored-interfaces": ".*",
             **_login(nacos),
             **(properties or {}),
