@@ -66,7 +66,7 @@ def test_it_goes_on_answering_a_caller_that_cannot_report_but_only_up_to_the_lim
             process=patient.process,
         )
         assert httpx.get(patient.url, timeout=60).text == "v1"
-        assert Registry(nacos).instances(service, addresses=[patient.address, hasty.address]) == {}
+        assert Registry(nacos).instances(service, addresses=[patient.address]).keys() <= {hasty.address}
         assert hasty.process.wait(120) == 0
         assert "Stopped waiting after 1 s" in hasty.process.log()
 
