@@ -56,7 +56,8 @@ class LeastPrivileged(Nacosctl):
         env: Mapping[str, str] | None = None,
         **how: Any,
     ) -> Invocation:
-        if nacos and nacos.username == USERNAME:
+        # A command that names another place by a flag is left to the administrator.
+        if nacos and nacos.username == USERNAME and not {"-s", "-g", "-n"} & set(arguments):
             group = (env or {}).get("NACOS_GROUP") or DEFAULT_GROUP
             namespace = (env or {}).get("NACOS_NAMESPACE", "")
             key = (nacos.address, namespace, group, service)

@@ -23,14 +23,20 @@ class Cluster:
         self.close()
 
     def start(self) -> None:
-        def ready() -> bool:
+        ready: set[str] = set()
+
+        def all_ready() -> bool:
             # A node exits if the leader changes while it starts, which happens on a busy machine.
             for node in self.nodes:
                 if not node.running:
                     node.launch()
-            return all(node.ready() for node in self.nodes)
+                    ready.discard(node.address)
+            waiting = [node for node in self.nodes if node.address not in ready]
+            if waiting and waiting[0].ready():  # one at a time: they use the same probe
+                ready.add(waiting[0].address)
+            return not waiting
 
-        wait_until(ready, "three nodes to take writes", timeout=400)
+        wait_until(all_ready, "three nodes to take writes", timeout=400)
 
     def close(self) -> None:
         for node in self.nodes:
