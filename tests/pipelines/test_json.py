@@ -37,6 +37,7 @@ KEYS = {
         "": f"{TOP} history",
         ".history": f"{SERVICE} at command result changed user reason url commit",
     },
+    "doctor": {"": "schema ok message findings", ".findings": f"{SERVICE} check state message fix"},
     "guard": {"": UPKEEP, ".services": f"{SERVICE} repaired left"},
     "unlock": {"": UPKEEP, ".services": f"{SERVICE} holders"},
     "forget": {"": UPKEEP, ".services": f"{SERVICE} deleted"},
@@ -63,7 +64,14 @@ def test_the_keys_of_each_command(shop3):
             seen.add((verb, path))
 
     shop3.blue_green([1], [2])
-    for line in ("wait --version v2 --ready", "promote", "list", "history", "weight --version v2 5"):
+    for line in (
+        "doctor",
+        "wait --version v2 --ready",
+        "promote",
+        "list",
+        "history",
+        "weight --version v2 5",
+    ):
         check(line)
     check("retire", code=4)
     shop3.console(1, enabled=True)
@@ -78,7 +86,7 @@ def test_the_keys_of_each_command(shop3):
     ):
         check(line)
 
-    assert {verb for verb, _ in seen} == set(KEYS) == set(COMMANDS) - {"doctor"}
+    assert {verb for verb, _ in seen} == set(KEYS) == set(COMMANDS)
     assert {(verb, path) for verb in ("status", "promote") for path in KEYS[verb]} <= seen
 
 
