@@ -99,7 +99,8 @@ class Audience:
         def speaks(row: Subscriber) -> bool:
             if row.connection:
                 return row.connection in self._companion_connections
-            return row.app.rpartition(".")[2] in processes or (row.ip, row.app, row.agent) in connected
+            named = any(name.rpartition(".")[2] in processes for name in (row.app, row.agent))
+            return named or (row.ip, row.app, row.agent) in connected
 
         return sorted((_subscriber(row) for row in self._subscribers if not speaks(row)), key=str)
 

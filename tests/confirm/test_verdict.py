@@ -82,3 +82,14 @@ def test_whatever_may_hide_a_caller_brings_the_timed_wait():
 def test_a_call_to_an_unrelated_instance_does_not_hold_the_switch():
     assert not judge()(evidence({"busy": ["127.0.0.1:9"]}), 1).missing
     assert judge()(evidence({"busy": ["*"]}), 1).missing
+
+
+def test_a_merged_row_is_a_companion_only_if_it_bears_a_reporters_id():
+    agent = "Nacos-Java-Client:v2.2.0"
+    for row, silent in [
+        (Subscriber("127.0.0.2", f"checkout.{CALLER}", agent), False),
+        (Subscriber("127.0.0.2", "-", f"{agent}.{CALLER}"), False),
+        (Subscriber("127.0.0.2", f"checkout.{'d' * 12}", agent), True),
+        (Subscriber("127.0.0.2", "-", agent), True),
+    ]:
+        assert bool(judge()(evidence(subscribers=[row]), 1).missing) == silent

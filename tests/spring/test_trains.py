@@ -9,8 +9,9 @@ import httpx
 import pytest
 
 from nacosctl.protocol import names
-from testbed import spring, spring_build
+from testbed import python, spring, spring_build
 from testbed.load import Load
+from testbed.process import wait_until
 from tests.spring.apps import CLIENTS, get, reports, running, states, switch, until_answered_by, until_chores
 
 
@@ -44,6 +45,14 @@ def test_an_offline_version_can_be_killed_at_once(boot, kind, servers, service, 
             assert {call.body for load in loads for call in load.wait_for(2)} == {other}
 
     assert [call for load in loads for call in load.calls if not call.ok] == []
+
+
+def test_an_old_client_is_known_by_its_agent_where_the_server_shows_no_name(nacos3, service):
+    with spring.provider(nacos3, service, "v1", boot="2.7"):
+        (process,) = wait_until(lambda: python.provider_reports(nacos3, service), "its report")
+        query = {"serviceName": service, "groupName": "DEFAULT_GROUP", "pageNo": 1, "pageSize": 9}
+        (row,) = nacos3.api().call("GET", "/v3/admin/ns/service/subscribers", query)["pageItems"]
+    assert row["agent"] == f"Nacos-Java-Client:v2.2.0.{process}"
 
 
 def test_ribbon_and_a_1x_client_keep_working_and_work_follows_the_switch(servers, service):
