@@ -52,7 +52,7 @@ class Writer:
                     raise _not_served(behind)
                 each(self._write, {t.member.id: t for late in behind.values() for t in late}.values())
                 written, rewrites = time.monotonic(), rewrites + 1
-            pause = 0.2 if rewrites else max(0.02, min(time.monotonic() - began, 0.2))
+            pause = 0.2 if rewrites else max(0.025, min(time.monotonic() - began, 0.2))
             return Look(listings, not behind, pause)
 
         return self._reader.merged(wait(look, math.inf).state)
