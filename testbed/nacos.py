@@ -1,6 +1,8 @@
 """Starts and stops real Nacos servers on loopback."""
 
+import contextlib
 import secrets
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -55,9 +57,19 @@ class Nacos(Server):
         """Returns when instances and configs can be written."""
         if self.running:
             return self
+        is_new = not (self.home / "data").exists()
+        # r-nacos's Raft store can lose a race as it starts, and then never takes a write.
+        for _ in range(5 if self.kind == "r-nacos" else 0):
+            with contextlib.suppress(TimeoutError):
+                return self._start_once(timeout=20)
+            if is_new:
+                shutil.rmtree(self.home / "data", ignore_errors=True)
+        return self._start_once(timeout=240)
+
+    def _start_once(self, timeout: float) -> "Nacos":
         self.launch()
         try:
-            wait_until(self.ready, f"Nacos {self.kind} to take writes", timeout=240, process=self.process)
+            wait_until(self.ready, f"Nacos {self.kind} to take writes", timeout, process=self.process)
         except BaseException as error:
             self.stop()
             raise error from self._failure

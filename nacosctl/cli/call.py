@@ -13,14 +13,14 @@ from nacosctl.confirm.verdict import Policy
 from nacosctl.errors import BadUsage
 from nacosctl.nacos.client import Nacos
 from nacosctl.output.screen import Screen
+from nacosctl.rollout.options import Options
 from nacosctl.rollout.origin import origin
 from nacosctl.rollout.reader import Scope
 from nacosctl.rollout.releases import Terms
 from nacosctl.rollout.selection import Selection
 
-if TYPE_CHECKING:  # commands that only read start sooner without them
+if TYPE_CHECKING:  # commands that only read start sooner without it
     from nacosctl.rollout.rollout import Rollout
-    from nacosctl.rollout.run import Options
 
 DEFAULT_TIMEOUT = 300.0
 _NOT_THE_COMMAND = (*WHERE, *WHO, *REPORTING, "output", "verbose", "reason")
@@ -66,9 +66,7 @@ class Call:
     def terms(self) -> Terms:
         return Terms(self.origin.pipeline, self.settings.standby)
 
-    def options(self, no_wait: bool = False) -> "Options":
-        from nacosctl.rollout.run import Options
-
+    def options(self, no_wait: bool = False) -> Options:
         settings = self.settings
         for other in ("no_wait", "timed_wait"):
             if settings.require_confirmed and getattr(settings, other):

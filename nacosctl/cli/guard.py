@@ -6,7 +6,7 @@ from nacosctl.errors import BadUsage, Drifted
 from nacosctl.nacos.parallel import each
 from nacosctl.nacos.pushes import Pushes
 from nacosctl.output.upkeep import guarded
-from nacosctl.rollout import namespace
+from nacosctl.rollout import dubbo, namespace
 from nacosctl.rollout.guard import Guard
 from nacosctl.rollout.reader import Scope
 from nacosctl.rollout.status import survey_of
@@ -22,8 +22,11 @@ def guard(call: Call) -> None:
         raise BadUsage("--dry-run and -o json need --once.")
     named = [] if settings.all else call.scopes(required=False)
     call.announce(named)
-    for scope in named:
-        survey_of(call.nacos, scope)
+    named = [
+        one
+        for scope in named
+        for one in dubbo.registrations(call.nacos, scope, survey_of(call.nacos, scope), by_version=False)
+    ]
 
     def scopes() -> list[Scope]:
         return named or [

@@ -6,7 +6,7 @@ from nacosctl import words
 from nacosctl.errors import Cancelled, Failure, Locked, NacosFailure, PartlyChanged, Refused, Superseded
 from nacosctl.rollout.lease import LeaseLost
 from nacosctl.rollout.plan import Target
-from nacosctl.rollout.run import Run, action
+from nacosctl.rollout.run import Run
 from nacosctl.rollout.store import WAY_AROUND
 
 
@@ -43,5 +43,5 @@ def with_changes(failure: Failure, runs: Sequence[Run], again: tuple[str, ...]) 
 def _told(targets: Iterable[Target]) -> str:
     groups: dict[str, dict[str, None]] = {}
     for target in targets:
-        groups.setdefault(action(target), {})[target.after.address] = None
+        groups.setdefault(target.action, {})[target.after.address] = None
     return "; ".join(f"{what} {words.listed(where)}" for what, where in groups.items()) or "the record only"

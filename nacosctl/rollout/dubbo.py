@@ -13,14 +13,11 @@ from nacosctl.rollout.survey import Survey
 INTERFACE = "providers:"
 
 
-def is_dubbo(survey: Survey) -> bool:
-    return survey.service.name.startswith(INTERFACE) or any(
-        "dubbo.endpoints" in i.metadata for i in survey.instances
-    )
-
-
-def companions(nacos: Nacos, scope: Scope, survey: Survey, by_version: bool) -> list[Scope]:
-    """Every service that the application behind `scope` registers."""
+def registrations(nacos: Nacos, scope: Scope, survey: Survey, by_version: bool) -> list[Scope]:
+    """Every service that the application behind `scope` registers. Outside Dubbo that is the one."""
+    is_application = any("dubbo.endpoints" in instance.metadata for instance in survey.instances)
+    if not (is_application or scope.service.name.startswith(INTERFACE)):
+        return [scope]
     application = _application(survey)
     addresses = sorted({(i.ip, i.port) for i in survey.instances} | set(scope.addresses))
     services = [service for service in missing.user_services(nacos) if service.group == scope.service.group]
@@ -42,9 +39,8 @@ def companions(nacos: Nacos, scope: Scope, survey: Survey, by_version: bool) -> 
     own = [service for service in services if service.name == application]
     shared = replace(scope, addresses=addresses, version_key=None if key == DEFAULT_VERSION_KEY else key)
     scopes = [replace(shared, service=service) for service in own]
-    return scopes + [replace(shared, service=service, application=application) for service in interfaces] or [
-        scope
-    ]
+    scopes += [replace(shared, service=service, application=application) for service in interfaces]
+    return scopes or [scope]
 
 
 def _application(survey: Survey) -> str:

@@ -12,9 +12,10 @@ from nacosctl.nacos.parallel import each
 from nacosctl.nacos.pushes import Pushes
 from nacosctl.rollout import drift
 from nacosctl.rollout.drift import Drift
+from nacosctl.rollout.options import Options
 from nacosctl.rollout.progress import Progress
 from nacosctl.rollout.reader import Scope
-from nacosctl.rollout.run import Options, Run, describe
+from nacosctl.rollout.run import Run
 from nacosctl.rollout.survey import Survey
 
 POLL = 1.0
@@ -73,7 +74,7 @@ class Guard:
             assert run.plan and run.seen
             plan, survey = run.plan, run.seen
             watcher.see(survey, time.monotonic())
-        return Round(scope.service, describe(plan), drift.find_drift(survey, watcher.born_offline))
+        return Round(scope.service, plan.describe(), drift.find_drift(survey, watcher.born_offline))
 
     def forever(self, scopes: Callable[[], list[Scope]], pushes: Pushes) -> None:
         while True:

@@ -15,7 +15,6 @@ from nacosctl.errors import Locked, NacosFailure, Superseded, Unavailable
 from nacosctl.nacos.client import FEW_TRIES, Nacos
 from nacosctl.nacos.model import Service
 from nacosctl.nacos.transport import REQUEST_TIMEOUT
-from nacosctl.rollout.claims import CLOCK_MARGIN as CLOCK_MARGIN
 from nacosctl.rollout.claims import LIFE, Claim, Claims
 from nacosctl.rollout.store import Store, not_stored
 

@@ -27,6 +27,12 @@ class Target:
             self.before.enabled != self.after.enabled or abs(self.before.weight - self.after.weight) > 0.002
         )
 
+    @property
+    def action(self) -> str:
+        if self.before.enabled == self.after.enabled:
+            return f"weight {self.after.weight:g}"
+        return "online" if self.after.enabled else "offline"
+
 
 class Plan:
     def __init__(self, survey: Survey) -> None:
@@ -82,6 +88,14 @@ class Plan:
         weights = [t for t in self.changes if t.before.enabled == t.after.enabled]
         waves = [weights, enables, disables] if enables else [disables, weights]
         return [wave for wave in waves if wave]
+
+    def describe(self) -> list[str]:
+        groups: dict[tuple[str, str], list[str]] = {}
+        for target in (target for wave in self.waves() for target in wave):
+            groups.setdefault((target.member.version, target.action), []).append(target.after.address)
+        return [
+            f"{words.label(name)} {what}: {words.listed(where, 4)}" for (name, what), where in groups.items()
+        ]
 
     def recorded(self, mark: int, doubted: Iterable[str] = ()) -> Journal:
         """The journal to store before the first write. What cannot be dated from an earlier switch gets `mark`."""

@@ -6,8 +6,8 @@ from nacosctl import words
 from nacosctl.confirm.wait import Look, wait
 from nacosctl.errors import Refused, TimedOut
 from nacosctl.rollout import missing
+from nacosctl.rollout.claims import CLOCK_MARGIN
 from nacosctl.rollout.expected import check_expected
-from nacosctl.rollout.lease import CLOCK_MARGIN
 from nacosctl.rollout.plan import Plan
 from nacosctl.rollout.rollout import Rollout
 from nacosctl.rollout.survey import Survey

@@ -18,10 +18,11 @@ from nacosctl.rollout import dubbo, missing
 from nacosctl.rollout.account import with_changes
 from nacosctl.rollout.expected import check_expected
 from nacosctl.rollout.journal import Journal
+from nacosctl.rollout.options import Options
 from nacosctl.rollout.plan import Planner
 from nacosctl.rollout.progress import Progress
 from nacosctl.rollout.reader import Scope
-from nacosctl.rollout.run import Options, Run
+from nacosctl.rollout.run import Run
 from nacosctl.rollout.survey import Survey
 
 
@@ -45,8 +46,8 @@ class Rollout:
             first = unit[0]
             if must_exist:
                 missing.require_service(self.nacos, surveys[first])
-            if len(unit) == 1 and unit in self.units and dubbo.is_dubbo(surveys[first]):
-                scopes = dubbo.companions(self.nacos, first.reader.scope, surveys[first], by_version)
+            scopes = dubbo.registrations(self.nacos, first.reader.scope, surveys[first], by_version)
+            if scopes != [first.reader.scope] and unit in self.units:
                 services = {scope.service for scope in scopes}
                 unit[:] = [Run(self.nacos, scope, self.options, self.progress) for scope in scopes]
                 self.units = [

@@ -4,39 +4,25 @@ import contextlib
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from nacosctl import words
 from nacosctl.confirm.hearing import Hearing
-from nacosctl.confirm.verdict import Policy, Switch, Verdict
-from nacosctl.errors import Refused, Superseded
+from nacosctl.confirm.verdict import Switch, Verdict
+from nacosctl.errors import Refused
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import SNAPSHOT_LAG, Instance
+from nacosctl.rollout import supersede
 from nacosctl.rollout.claims import CLOCK_MARGIN
 from nacosctl.rollout.expected import check_expected
 from nacosctl.rollout.journal import Entry, Journal
 from nacosctl.rollout.lease import Lease, NoLease
-from nacosctl.rollout.origin import Origin
+from nacosctl.rollout.options import Options
 from nacosctl.rollout.plan import Plan, Planner, Target, check_floor
 from nacosctl.rollout.progress import Progress
 from nacosctl.rollout.reader import Reader, Scope
 from nacosctl.rollout.record import NoRecord, Record
 from nacosctl.rollout.survey import Survey
 from nacosctl.rollout.writer import Writer
-
-
-@dataclass(frozen=True)
-class Options:
-    command: str  # for the history
-    origin: Origin
-    timeout: float
-    again: tuple[str, ...] = ()  # the arguments that repeat it, unless they may hold a secret
-    policy: Policy = field(default_factory=Policy)
-    reason: str = ""
-    force: bool = False
-    dry_run: bool = False
-    no_record: bool = False
-    expect_live: str | None = None
 
 
 class Run:
@@ -60,9 +46,8 @@ class Run:
         self._doubted: set[str] = set()
         self._read_back: tuple[list[Instance], float] | None = None  # and when; it serves as the first look
         self._goal: dict[str, Instance] = {}
-        self._ahead: tuple[Journal, Journal] | None = (
-            None  # the journal before a plan that has not landed, and with it
-        )
+        # The journal before a plan that has not landed, and with it.
+        self._ahead: tuple[Journal, Journal] | None = None
 
     @property
     def is_ahead(self) -> bool:
@@ -95,9 +80,10 @@ class Run:
 
     def apply(self, planner: Planner) -> None:
         with self._leased() as survey:
-            if not self.plan:
+            if self.plan:
+                supersede.check_still_stands(self.plan, survey)
+            else:
                 check_expected(survey, self.options.expect_live, planner)
-            self._check_not_superseded(survey)
             self._carry_out(planner(survey))
         self._planner = planner
 
@@ -204,7 +190,7 @@ class Run:
         self.plan, self._mark, self._doubted = plan, journal.mark, set()
         self._served = self.seen.instances
         self.hearing.open(switch_of(self.seen, [t.after for t in plan.targets.values()], self._served_at))
-        for line in describe(plan):
+        for line in plan.describe():
             self._progress.step(f"{self.service}: {line}")
 
     def _store(self, journal: Journal, result: str = "started", lease: Lease | None = None) -> None:
@@ -231,31 +217,11 @@ class Run:
         return bool(plan.changes or switched_again or self._doubted)
 
     def _replan(self, survey: Survey) -> Plan:
-        assert self._planner
-        self._check_not_superseded(survey)
+        assert self._planner and self.plan
+        supersede.check_still_stands(self.plan, survey)
         plan = self._planner(survey)
-        for target in plan.changes:
-            known = survey.known(target.member)
-            # Whoever switched a single instance after us has the last word on it.
-            if (known.mark > self._mark and known.served) or (known.taken_out and target.after.enabled):
-                if not plan.own_versions:
-                    raise _superseded(survey, f"{target.after.address} was switched again")
-                if not target.after.enabled:
-                    raise _superseded(survey, f"{target.after.address} was put online again")
-                del plan.targets[target.member.id]
+        supersede.give_way(plan, self._mark)
         return plan
-
-    def _check_not_superseded(self, survey: Survey) -> None:
-        if not self.plan:
-            return
-        mine, now = self.plan.journal, survey.journal
-        if not survey.stored:
-            raise Superseded(f"The record of {self.service} was deleted while this run was using it.")
-        for version in self.plan.own_versions:
-            if mine.is_on(version) != now.is_on(version) and version in survey.by_version:
-                raise _superseded(survey, f"{words.label(version)} is now {now.state(version)}")
-        if self.plan.owns_release and _course(mine) != _course(now):
-            raise _superseded(survey, "the release has taken another course")
 
 
 def switch_of(survey: Survey, instances: list[Instance], served_at: dict[int, float]) -> Switch:
@@ -272,34 +238,5 @@ def switch_of(survey: Survey, instances: list[Instance], served_at: dict[int, fl
     return Switch(instances, mark, max(map(when, dated), default=0.0))
 
 
-def action(target: Target) -> str:
-    if target.before.enabled == target.after.enabled:
-        return f"weight {target.after.weight:g}"
-    return "online" if target.after.enabled else "offline"
-
-
-def describe(plan: Plan) -> list[str]:
-    groups: dict[tuple[str, str], list[str]] = {}
-    for target in (target for wave in plan.waves() for target in wave):
-        groups.setdefault((target.member.version, action(target)), []).append(target.after.address)
-    return [
-        f"{words.label(version)} {what}: {words.listed(where, 4)}"
-        for (version, what), where in groups.items()
-    ]
-
-
 def _online(instances: list[Instance]) -> set[tuple[str, float, bool]]:
     return {(instance.id, instance.weight, instance.healthy) for instance in instances if instance.enabled}
-
-
-def _course(journal: Journal) -> tuple[str, bool, int] | None:
-    release = journal.release
-    return (release.version, release.undone, release.share) if release else None
-
-
-def _superseded(survey: Survey, how: str) -> Superseded:
-    last = survey.journal.history[-1:]
-    by = "".join(f" The last run was '{entry.command}' by {entry.user}." for entry in last)
-    return Superseded(
-        f"Another run has superseded this one: {how}.{by}", "See where things stand:", ["status"]
-    )

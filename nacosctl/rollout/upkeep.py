@@ -3,9 +3,9 @@
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Service
 from nacosctl.rollout.lease import Lease
+from nacosctl.rollout.options import Options
 from nacosctl.rollout.reader import Scope
 from nacosctl.rollout.record import Record
-from nacosctl.rollout.run import Options
 from nacosctl.rollout.status import survey_of
 
 

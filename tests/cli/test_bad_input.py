@@ -24,6 +24,11 @@ def test_what_does_not_exist_is_answered_with_what_does(shop):
     assert shop.registry.configs("NACOSCTL", "no-such-namespace") == {}
 
 
+def test_a_dubbo_name_without_its_trailing_colons_gets_the_right_one(shops, nacos3, service):
+    shop = shops(nacos3, f"providers:com.example.{service}::").add("v1", 1)
+    assert f"nearest first: {shop.service}" in shop("list", "-s", shop.service.rstrip(":"), code=4).error
+
+
 def test_addresses_as_people_type_them(shop):
     shop.add("v1", 1)
     address, dead = shop.server.address, f"127.0.0.1:{free_port()}"

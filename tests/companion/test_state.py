@@ -173,9 +173,8 @@ def test_a_restart_of_nacos_changes_nothing_and_reverses_nothing(request, servic
                     lambda: "Cannot reach Nacos" in late.process.log(), "it to try", process=late.process
                 )
                 assert work(journal, "v3") == (0, 0)
-                if (
-                    kind == "r-nacos"
-                ):  # killed so soon after its first start, it sometimes takes no writes again
+                # Killed so soon after its first start, r-nacos sometimes takes no writes again.
+                if kind == "r-nacos":
                     shutil.rmtree(nacos.home / "data")
                 nacos.start()
                 for app in (v1, v2, late, provider, consumer):

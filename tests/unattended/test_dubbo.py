@@ -26,6 +26,7 @@ def test_a_dubbo_application_and_its_interfaces_switch_together(nacosctl, nacos3
         )
         nacosctl(nacos3, services[1], "offline", "--version", "v2", "--version-key", "deploy", "--no-wait")
         assert online() == [["v1"]] * 3
+        assert len(nacosctl(nacos3, service, "guard", "--once").json["services"]) == 3
 
         with dubbo.consumer(nacos3, service) as consumer, Load(consumer.url, rate=10) as load:
             assert {call.body for call in load.wait_for(10)} == {"v1 v1"}

@@ -1,0 +1,20 @@
+"""How a command is to be run, whatever it does."""
+
+from dataclasses import dataclass, field
+
+from nacosctl.confirm.verdict import Policy
+from nacosctl.rollout.origin import Origin
+
+
+@dataclass(frozen=True)
+class Options:
+    command: str  # for the history
+    origin: Origin
+    timeout: float
+    again: tuple[str, ...] = ()  # the arguments that repeat it, unless they may hold a secret
+    policy: Policy = field(default_factory=Policy)
+    reason: str = ""
+    force: bool = False
+    dry_run: bool = False
+    no_record: bool = False
+    expect_live: str | None = None
