@@ -102,7 +102,7 @@ def load_while_waiting(nacos: Server) -> None:
         )
         with fleet.consumers(nacos, "", service, consumers), Proxy(nacos) as proxy:
             run = nacosctl.start(proxy.server, service, "offline", "--version", "v1")
-            run.wait_for("assumed in 2")
+            run.wait_for("unlisted callers pending")
             proxy.requests.clear()
             time.sleep(10)
             rates.append(len(proxy.requests) / 10)

@@ -115,12 +115,9 @@ def _advice(survey: Survey, rows: list[VersionRow], drift: list[Drift]) -> list[
     release = survey.journal.release
     if release and release.phase == "rolling-back":
         return [Advice("finish the rollback", ("rollback",))]
-    back = words.labels(name for name in (release.replaces if release else ()) if survey.ready(name))
-    undo = (
-        [Advice(f"return to {back}", ("rollback",))]
-        if release and not release.undone and back != "none"
-        else []
-    )
+    standing = release.replaces if release and not release.undone else []
+    back = [name for name in standing if survey.ready(name) and survey.journal.state(name) != "retired"]
+    undo = [Advice(f"return to {words.labels(back)}", ("rollback",))] if back else []
     if release and release.phase in ("open", "closing"):
         return [
             Advice(f"finish the release of {release.version}", ("promote", "--version", release.version)),

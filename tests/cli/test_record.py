@@ -61,7 +61,7 @@ def test_retire_says_until_when_and_waits_a_minute_without_a_companion(shop3):
     retired = shop3("retire", "--wait").json
     assert time.monotonic() - switched > 50
     assert "No evidence of idleness" in retired["notes"][0]
-    assert shop3.states()["v1"] == "retired"
+    assert shop3.status()["next"] == [{"why": "power off v1: it is retired", "command": None}]
     shop3.remove(1, 2)("retire")
 
 
