@@ -18,7 +18,7 @@ from testbed.server import Server
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    megabytes: float
+    megabytes: float  # an upper bound: Linux counts the benchmark's own size before the exec
 
 
 def finish(run: Invocation, code: int = 0) -> Cost:

@@ -24,10 +24,10 @@ def test_a_ten_percent_step_gives_ten_percent_and_the_weights_come_back(nacosctl
         (status,) = nacosctl(nacos3, service, "status").json["services"]
         assert {row["version"]: row["share"] for row in status["versions"]} == {"v1": 90, "v2": 10}
         with Load(consumer.url, rate=400) as load:
-            served = Counter(call.body for call in load.wait_for(3000, timeout=300))
+            served = Counter(call.body for call in load.wait_for(4000, timeout=300))
             nacosctl(nacos3, service, "promote", "--steps", "10,50", "--max-error-rate", "1%")
             assert {call.body for call in load.wait_for(20)} == {"v2"}
-        assert 0.075 <= served["v2"] / 3000 <= 0.125  # 4.5 standard deviations of a random pick
+        assert 0.08 <= served["v2"] / 4000 <= 0.12  # over 4 standard deviations of a random pick
         assert (load.failed, weights()) == (0, [1, 3])
 
 
