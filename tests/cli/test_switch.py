@@ -125,19 +125,20 @@ def test_r_nacos_says_how_many_it_hides_and_never_guesses_past_them(shops, serve
     assert "hides 1 more" in shop("promote", code=4).error
 
 
-def test_one_address_in_two_clusters_is_two_instances(shop3):
-    shop3.add("v1", 1, 2, cluster="A").add("v1", 3, cluster="B")
-    shop3.registry.register(shop3.service, IP, 1, version="v1", cluster="B")
+def test_one_address_in_two_clusters_is_two_instances(shops, servers, service):
+    shop = shops(servers("1.4"), service)  # later servers keep one HTTP registration per address
+    shop.add("v1", 1, 2, cluster="A").add("v1", 3, cluster="B")
+    shop.registry.register(shop.service, IP, 1, version="v1", cluster="B")
 
     def states():
         return {
             (row["port"], row["cluster"]): row["enabled"]
-            for row in shop3("list").json["instances"]
+            for row in shop("list").json["instances"]
             if row["port"] == 1
         }
 
     wait_until(lambda: len(states()) == 2, "both to be listed")
-    shop3("offline", "--instance", at(1), "--cluster", "B")
+    shop("offline", "--instance", at(1), "--cluster", "B")
     assert states() == {(1, "A"): True, (1, "B"): False}
-    shop3("offline", "--instance", at(1))
+    shop("offline", "--instance", at(1))
     assert states() == {(1, "A"): False, (1, "B"): False}
