@@ -2,7 +2,7 @@
 
 import pytest
 
-from testbed.brokers import XxlJobAdmin
+from testbed.brokers import RocketMQ, XxlJobAdmin
 from testbed.process import wait_until
 
 ROCKETMQ = ["rocketmq", "rocketmq-orderly"]
@@ -29,6 +29,16 @@ def test_a_release_and_a_rollback(open_bench, kafka, rabbitmq, boot):
             bench.wait_for(MESSAGES + JOBS, times=2)
         bench.assert_each_message_once(MESSAGES)
         bench.assert_no_work_while_offline()
+
+
+def test_a_rocketmq_listener_starts_once_its_name_server_answers(open_bench, boot):
+    with open_bench(boot=boot) as bench:
+        bench.workload.rocketmq = broker = RocketMQ(f"{bench.workload.service}-rocketmq")
+        worker = bench.deploy("v1", ["rocketmq"]).ready()
+        wait_until(lambda: "did not follow the switch" in worker.process.log(), "the first try to fail")
+        with broker:
+            bench.producer.send("rocketmq", "late")
+            bench.assert_each_message_once(["rocketmq"])
 
 
 def test_an_xxl_job_executor_is_registered_only_while_online(open_bench, boot):

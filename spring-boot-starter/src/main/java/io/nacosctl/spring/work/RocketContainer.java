@@ -33,7 +33,8 @@ final class RocketContainer extends Listener {
     gate = RocketGate.before(consumer, this);
     try {
       consumer.start();
-    } catch (MQClientException e) {
+    } catch (MQClientException | RuntimeException e) { // unchecked: the name server is away
+      consumer.shutdown();
       gate = null;
       container.afterPropertiesSet(); // makes a new consumer for the next try
       throw e;
