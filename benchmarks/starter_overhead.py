@@ -1,6 +1,6 @@
 """What the starter costs an application that does nothing else: the worst case for it.
 
-    python -m benchmarks.starter_overhead [--cases provider RestTemplate] [--pairs 3] [--rounds 10]
+    python -m benchmarks.starter_overhead [--cases provider RestTemplate] [--pairs 4] [--rounds 30]
 
 Two JVMs, one stock and one with the starter, take turns under the same load, so that a noisy machine
 slows both. Several such pairs are run, because no two JVMs compile alike. CPU time is read from /proc.
@@ -16,7 +16,7 @@ import statistics
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +30,12 @@ from testbed.server import Server
 PROVIDERS = ("provider", "reactive-provider")
 CONSUMERS = ("RestTemplate", "RestClient", "WebClient", "Feign", "Gateway")
 CONNECTIONS = 8
-JVM_FLAGS = ("-XX:+UseParallelGC", "-Xms512m", "-Djava.net.preferIPv4Stack=true")
+JVM_FLAGS = (
+    "-XX:+UseParallelGC",
+    "-Xms512m",
+    "-XX:-UseDynamicNumberOfCompilerThreads",  # so that their CPU time can be read
+    "-Djava.net.preferIPv4Stack=true",
+)
 LAST_BYTES = re.compile(rb"(\r\n\r\nv1|\r\n0\r\n\r\n)\Z")
 
 
@@ -40,12 +45,34 @@ class Turn:
     cpu_per_request: float
 
 
-def cpu_seconds(app: spring.Sample) -> float:
-    fields = Path(f"/proc/{app.process.pid}/stat").read_text().rpartition(")")[2].split()
+def _seconds(stat: str) -> float:
+    fields = stat.rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def hammer(app: spring.Sample, case: str, seconds: float) -> Turn:
+def cpu_seconds(app: spring.Sample) -> float:
+    return _seconds(Path(f"/proc/{app.process.pid}/stat").read_text())
+
+
+def compiler_seconds(app: spring.Sample) -> float:
+    total = 0.0
+    for thread in Path(f"/proc/{app.process.pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            stat = (thread / "stat").read_text()
+            total += _seconds(stat) if "CompilerThre" in stat else 0
+    return total
+
+
+def warm_up(app: spring.Sample, case: str) -> None:
+    """Until the compiler is idle. A light load first, which leaves it a core."""
+    for connections in (1, CONNECTIONS):
+        before = -math.inf
+        while (spent := compiler_seconds(app)) - before > 0.04:
+            before = spent
+            hammer(app, case, 2, connections)
+
+
+def hammer(app: spring.Sample, case: str, seconds: float, connections: int = CONNECTIONS) -> Turn:
     """Plain sockets, since an HTTP library would take more CPU than the application."""
     request = (
         f"GET {httpx.URL(app.url).path}?client={case} HTTP/1.1\r\nHost: {app.address}\r\n"
@@ -54,7 +81,7 @@ def hammer(app: spring.Sample, case: str, seconds: float) -> Turn:
     with ExitStack() as stack:
         ready = stack.enter_context(selectors.DefaultSelector())
         answered, started, cpu = 0, time.monotonic(), cpu_seconds(app)
-        for _ in range(CONNECTIONS):
+        for _ in range(connections):
             connection = stack.enter_context(socket.create_connection(("127.0.0.1", app.port)))
             ready.register(connection, selectors.EVENT_READ, (connection, bytearray()))
             connection.sendall(request)
@@ -90,7 +117,7 @@ def pair(nacos: Server, case: str, service: str, options: argparse.Namespace) ->
     ):
         for app in stock, starter:
             httpx.get(app.url, timeout=60, trust_env=False).raise_for_status()
-            hammer(app, case, options.warm_up)
+            warm_up(app, case)
         for number in range(options.rounds):
             order = (stock, starter) if number % 2 else (starter, stock)
             turns = {app: hammer(app, case, options.seconds) for app in order}
@@ -109,7 +136,7 @@ def row(nacos: Server, case: str, options: argparse.Namespace) -> str:
     with ExitStack() as stack:
         if case in CONSUMERS:
             backend = stack.enter_context(application(nacos, "provider", service, False))
-            hammer(backend, "provider", options.warm_up)
+            warm_up(backend, "provider")
         pairs = [list(pair(nacos, case, service, options)) for _ in range(options.pairs)]
     stock = [turn for rounds in pairs for turn, _ in rounds]
     cells = [
@@ -125,10 +152,9 @@ def row(nacos: Server, case: str, options: argparse.Namespace) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--cases", nargs="+", choices=PROVIDERS + CONSUMERS, default=PROVIDERS + CONSUMERS)
-    parser.add_argument("--pairs", type=int, default=3, help="pairs of JVMs for each case")
-    parser.add_argument("--rounds", type=int, default=10, help="turns for each JVM")
-    parser.add_argument("--seconds", type=float, default=1, help="length of a turn")
-    parser.add_argument("--warm-up", type=float, default=30, help="seconds of load before the turns")
+    parser.add_argument("--pairs", type=int, default=4, help="pairs of JVMs for each case")
+    parser.add_argument("--rounds", type=int, default=30, help="turns for each JVM")
+    parser.add_argument("--seconds", type=float, default=0.25, help="length of a turn")
     parser.add_argument("--servers", type=Path, help="use the 3.1 that `python -m testbed FILE` runs")
     options = parser.parse_args()
     with ExitStack() as stack:

@@ -33,14 +33,14 @@ public class Hello {
   public String now(String caller) {
     calls.incrementAndGet();
     lastCall = System.currentTimeMillis();
-    lastCaller = caller;
+    lastCaller = caller == null ? "" : caller;
     return version;
   }
 
   @GetMapping(path = "/hello", params = "mode=async")
   public Mono<String> later(
       @RequestParam(defaultValue = "0") long ms,
-      @RequestHeader(name = "Nacosctl-Caller", defaultValue = "") String caller) {
+      @RequestHeader(name = "Nacosctl-Caller", required = false) String caller) {
     Mono<String> answer = Mono.just(now(caller));
     return ms == 0 ? answer : pause(ms).then(answer);
   }
@@ -49,7 +49,7 @@ public class Hello {
   @GetMapping(path = "/hello", params = "mode=stream", produces = "text/plain")
   Flux<String> stream(
       @RequestParam(defaultValue = "0") long ms,
-      @RequestHeader(name = "Nacosctl-Caller", defaultValue = "") String caller) {
+      @RequestHeader(name = "Nacosctl-Caller", required = false) String caller) {
     return Flux.concat(
         Mono.just(version.substring(0, 1)), later(ms, caller).map(all -> all.substring(1)));
   }

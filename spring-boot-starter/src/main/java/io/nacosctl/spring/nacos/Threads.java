@@ -23,7 +23,7 @@ public final class Threads {
 
   /** Milliseconds on a clock that never steps. */
   public static long now() {
-    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+    return System.nanoTime() / 1_000_000;
   }
 
   /** Whether the condition came true in time. */

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
 /** Who has called lately, and who has not let go. Times are milliseconds on one clock. */
@@ -107,8 +108,9 @@ final class Callers {
     }
 
     /** One that cannot report may call again as soon as a long call has been answered. */
-    void answered(long now) {
-      if (!reports && now > last) {
+    void answered(LongSupplier clock) {
+      long now = reports ? Long.MIN_VALUE : clock.getAsLong();
+      if (now > last) {
         last = now;
       }
     }

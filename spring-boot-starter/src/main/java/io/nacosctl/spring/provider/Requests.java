@@ -56,7 +56,7 @@ final class Requests {
   }
 
   void end(Caller caller) {
-    caller.answered(Threads.now());
+    caller.answered(Threads::now);
     inFlight.decrementAndGet();
   }
 

@@ -50,14 +50,14 @@ class CallersTest {
   @Test
   void aSilentCallerIsCallingAfterALongCallToo() {
     callers.wentOffline(0);
-    callers.called(IP, false, 0).answered(30_000);
+    callers.called(IP, false, 0).answered(() -> 30_000);
     assertCallingUntil(IP, 34_000);
   }
 
   @Test
   void aReportingCallerIsExemptForASecond() {
     callers.wentOffline(0);
-    callers.called(HEADER, true, 999).answered(5000);
+    callers.called(HEADER, true, 999).answered(() -> 5000);
     assertTrue(callers.calling(5000).isEmpty());
     callers.called(HEADER, true, 1500);
     assertCallingUntil(PROCESS, 5500);

@@ -18,7 +18,7 @@ class ReactiveHello {
   @GetMapping("/hello")
   Mono<String> hello(
       @RequestParam(defaultValue = "0") long ms,
-      @RequestHeader(name = "Nacosctl-Caller", defaultValue = "") String caller) {
+      @RequestHeader(name = "Nacosctl-Caller", required = false) String caller) {
     return hello.later(ms, caller);
   }
 }

@@ -17,7 +17,7 @@ class BlockingHello {
   @GetMapping("/hello")
   String hello(
       @RequestParam(defaultValue = "0") long ms,
-      @RequestHeader(name = "Nacosctl-Caller", defaultValue = "") String caller) {
+      @RequestHeader(name = "Nacosctl-Caller", required = false) String caller) {
     return ms == 0 ? hello.now(caller) : hello.later(ms, caller).block();
   }
 }
