@@ -2,10 +2,9 @@
 
 import statistics
 import time
-from pathlib import Path
 
 from benchmarks import fleet
-from benchmarks.measure import chosen, curl_loop, finish, fresh, heading, row, switch_call
+from benchmarks.measure import chosen, curl_loop, finish, fresh, heading, megabytes, row, switch_call
 from testbed import python
 from testbed.cli import Nacosctl
 from testbed.nacos import Nacos
@@ -129,7 +128,7 @@ def guard_memory(nacos: Server) -> None:
         for name in services:
             registry.update(name, "127.0.0.1", 1, enabled=True, namespace=namespace)
         wait_until(lambda count=repaired: guard.stderr.count("v1 offline") >= count, "the repairs")  # type: ignore[misc]
-        memory.append(int(Path(f"/proc/{guard.process.pid}/statm").read_text().split()[1]) * 4 / 1024)
+        memory.append(megabytes(guard, "VmRSS"))
     guard.process.kill()
     row(
         "`guard`'s memory after 1,000 repairs",

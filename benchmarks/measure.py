@@ -2,6 +2,8 @@
 
 import argparse
 import os
+import re
+import select
 import shlex
 import statistics
 import subprocess
@@ -9,6 +11,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlencode
 
 from testbed.cli import Invocation
@@ -18,15 +21,23 @@ from testbed.server import Server
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    megabytes: float  # an upper bound: Linux counts the benchmark's own size before the exec
+    megabytes: float
 
 
 def finish(run: Invocation, code: int = 0) -> Cost:
-    _, status, usage = os.wait4(run.process.pid, 0)
+    """The peak memory is sampled, since the figure that `wait` gives includes this process's own."""
+    peak = 0.0
+    with open(os.pidfd_open(run.process.pid), "rb") as process:
+        while not select.select([process], [], [], 0.01)[0]:
+            peak = max(peak, megabytes(run, "VmHWM"))
     seconds = time.monotonic() - run.started
-    run.process.returncode = os.waitstatus_to_exitcode(status)
     run.wait(code)
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return Cost(seconds, peak)
+
+
+def megabytes(run: Invocation, measure: str) -> float:
+    found = re.search(rf"{measure}:\s*(\d+) kB", Path(f"/proc/{run.process.pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
 
 
 def timed(command: Sequence[str], script: str = "") -> float:
