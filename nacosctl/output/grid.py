@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
 GAP = 2
+HEADER = "bold dim"
 WHOLE = ("ADDRESS", "INSTANCE", "SHARE", "TIME")
 DISPENSABLE = ("STACK",)
 
@@ -18,7 +21,7 @@ class Column:
     header: str
     cells: list[Text]
 
-    @property
+    @cached_property
     def full(self) -> int:
         lines = (line for cell in self.cells for line in cell.plain.split("\n"))
         return max(map(cell_len, [self.header, *lines]))
@@ -35,22 +38,41 @@ class Grid:
     columns: list[Column]
     caption: str = ""
 
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Table | Text]:
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         columns = self.columns
-        if sum(column.full + GAP for column in columns) - GAP > options.max_width:
+        if not _fits(columns, options.max_width):
             columns = [column for column in columns if column.header not in DISPENSABLE]
-        table = Table(
-            box=None, padding=0, header_style="bold dim", show_header=any(c.header for c in columns)
-        )
-        for index, width in enumerate(_widths(columns, options.max_width - GAP * (len(columns) - 1))):
-            if index:
-                table.add_column(width=GAP)
-            table.add_column(columns[index].header, width=width, overflow="fold")
-        for row in zip(*(column.cells for column in columns), strict=True):
-            table.add_row(*[part for cell in row for part in ("", cell)][1:])
-        yield table
+        one_line_each = not any("\n" in cell.plain for column in columns for cell in column.cells)
+        if one_line_each and _fits(columns, options.max_width):
+            yield from _aligned(columns, console)
+        else:
+            yield _wrapped(columns, options.max_width)
         if self.caption:
             yield Text(self.caption, "dim")
+
+
+def _fits(columns: Sequence[Column], width: int) -> bool:
+    return sum(column.full + GAP for column in columns) - GAP <= width
+
+
+def _aligned(columns: Sequence[Column], console: Console) -> Iterator[Segment]:
+    """Much quicker than a Table, which matters with thousands of rows."""
+    rows = list(zip(*([Text(column.header, HEADER), *column.cells] for column in columns), strict=True))
+    for row in rows if any(column.header for column in columns) else rows[1:]:
+        gaps = [" " * (column.full - cell.cell_len + GAP) for column, cell in zip(columns, row, strict=True)]
+        parts = [part for pair in zip(row, gaps, strict=True) for part in pair]
+        yield from Text.assemble(*parts[:-1]).render(console, end="\n")
+
+
+def _wrapped(columns: Sequence[Column], room: int) -> Table:
+    table = Table(box=None, padding=0, header_style=HEADER, show_header=any(c.header for c in columns))
+    for index, width in enumerate(_widths(columns, room - GAP * (len(columns) - 1))):
+        if index:
+            table.add_column(width=GAP)
+        table.add_column(columns[index].header, width=width, overflow="fold")
+    for row in zip(*(column.cells for column in columns), strict=True):
+        table.add_row(*[part for cell in row for part in ("", cell)][1:])
+    return table
 
 
 def _widths(columns: Sequence[Column], room: int) -> list[int]:
