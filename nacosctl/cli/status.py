@@ -51,8 +51,7 @@ def _watch(call: Call, scopes: list[Scope], statuses: list[Status]) -> None:
         while True:
             call.screen.refresh()
             pushes.follow([one.survey.service for one in statuses])
-            pushes.woken.wait(REFRESH)
-            pushes.woken.clear()
+            pushes.changed(within=REFRESH)
             try:
                 statuses, call.screen.result = _look(call, scopes)
             except NacosFailure as failure:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import queue
 import tempfile
 import threading
 from typing import Any
@@ -14,7 +15,7 @@ from nacosctl.nacos.model import WATCHER_AGENT, WATCHERS, Service
 
 class Pushes:
     def __init__(self, nacos: Nacos) -> None:
-        self.woken = threading.Event()
+        self._pushed: queue.SimpleQueue[Service] = queue.SimpleQueue()
         self._nacos = nacos
         self._wanted: list[Service] = []
         self._subscribed: set[Service] = set()
@@ -28,6 +29,14 @@ class Pushes:
         self._wanted = services
         return self._subscribed.issuperset(services)
 
+    def changed(self, within: float) -> set[Service]:
+        """The services that have had a push since the last call. Waits for one if none has."""
+        try:
+            first = self._pushed.get(timeout=within)
+        except queue.Empty:
+            return set()
+        return {first, *(self._pushed.get() for _ in range(self._pushed.qsize()))}
+
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self._folder.cleanup()
@@ -35,10 +44,10 @@ class Pushes:
     async def _listen(self) -> None:
         from v2.nacos import SubscribeServiceParam  # takes half a second
 
-        async def wake(instances: Any) -> None:
-            self.woken.set()
-
         async def subscribe(service: Service) -> None:
+            async def wake(instances: Any) -> None:
+                self._pushed.put(service)
+
             request = SubscribeServiceParam(
                 service_name=service.name, group_name=service.group, subscribe_callback=wake
             )

@@ -8,7 +8,7 @@ from nacosctl import words
 from nacosctl.errors import Cancelled, Failure
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Service
-from nacosctl.nacos.parallel import each
+from nacosctl.nacos.parallel import WIDTH, each
 from nacosctl.nacos.pushes import Pushes
 from nacosctl.rollout import drift
 from nacosctl.rollout.drift import Drift
@@ -20,6 +20,8 @@ from nacosctl.rollout.survey import Survey
 
 POLL = 1.0
 POLL_BEHIND_PUSHES = 3.0  # an instance that registers offline causes no push on some servers
+LOOKS_A_SECOND = 25
+LONGEST_ROUND = 10.0
 BLIND_AFTER = 15.0  # in a longer gap, an instance may have come online and been taken out
 
 
@@ -78,21 +80,29 @@ class Guard:
 
     def forever(self, scopes: Callable[[], list[Scope]], pushes: Pushes) -> None:
         while True:
-            pushes.woken.clear()
-            pushed = False
             try:
-                current = scopes()
-                services = [scope.service for scope in current]
-                self._watchers = {service: self._watchers.get(service, Watcher()) for service in services}
-                each(self._tend, current)
-                pushed = pushes.follow(services)
+                self._patrol(scopes(), pushes)
                 self._say(None, set())
-                self._progress.waiting(f"Guarding {words.count(len(current), 'service')}")
             except Cancelled:
                 raise
             except Failure as failure:
                 self._say(None, {failure.message})
-            pushes.woken.wait(POLL_BEHIND_PUSHES if pushed else POLL)
+                time.sleep(POLL)
+
+    def _patrol(self, scopes: list[Scope], pushes: Pushes) -> None:
+        """One look at each service, spread over the round, and in between at any that has had a push."""
+        self._watchers = {s.service: self._watchers.get(s.service, Watcher()) for s in scopes}
+        shortest = POLL_BEHIND_PUSHES if pushes.follow(list(self._watchers)) else POLL
+        seconds = min(max(shortest, len(scopes) / LOOKS_A_SECOND), LONGEST_ROUND)
+        batches = [scopes[start : start + WIDTH] for start in range(0, len(scopes) or 1, WIDTH)]
+        for batch in batches:
+            end = time.monotonic() + seconds / len(batches)
+            changed = pushes.changed(within=0)
+            each(self._tend, [scope for scope in scopes if scope.service in changed or scope in batch])
+            self._progress.waiting(f"Guarding {words.count(len(scopes), 'service')}")
+            while (left := end - time.monotonic()) > 0:
+                changed = pushes.changed(within=left)
+                each(self._tend, [scope for scope in scopes if scope.service in changed])
 
     def _tend(self, scope: Scope) -> None:
         try:
