@@ -5,7 +5,6 @@ import importlib
 import os
 import re
 import sys
-import threading
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
@@ -109,8 +108,5 @@ def run(arguments: list[str]) -> int:
 
 def main() -> NoReturn:
     gc.set_threshold(100_000)  # imports make many objects and no garbage
-    code = run(sys.argv[1:])
-    gc.freeze()  # nor is there any point in collecting at exit
-    if threading.active_count() > 1:
-        os._exit(code)  # a cancelled request may still be hanging; all output is flushed
-    sys.exit(code)
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its own CLI, which it loads if it can
+    os._exit(run(sys.argv[1:]))  # a cancelled request may still be hanging; all output is flushed

@@ -11,7 +11,7 @@ from nacosctl.cli.files import Layer, read_text, settings_files
 from nacosctl.cli.settings import SPECS, Settings, flag_of
 from nacosctl.errors import BadUsage
 from nacosctl.nacos.model import Service
-from nacosctl.nacos.transport import Access
+from nacosctl.nacos.network import Access
 
 PASSWORD = "NACOS_PASSWORD"
 _MAY_BE_EMPTY = {"namespace": "public", "reason": ""}

@@ -45,13 +45,14 @@ class Audience:
         self._companion_connections: set[str] = set()
         self.latest = Evidence()
 
-    def update(self, evidence: Evidence) -> None:
+    def update(self, evidence: Evidence) -> "Audience":
         self.latest = evidence
         self.goodbyes |= evidence.goodbyes
         self._reporters |= evidence.consumers
         self._providers |= evidence.providers
         self._subscribers |= dict.fromkeys(evidence.subscribers)
         self._companion_connections |= evidence.companion_connections
+        return self
 
     def providers(self) -> dict[str, dict[str, ProviderReport]]:
         """The last report of each process, by instance id."""

@@ -57,9 +57,8 @@ def read_evidence(nacos: Nacos, service: Service) -> Evidence:
         evidence.subscribers = _subscribers(nacos, service)
 
     def companions() -> None:
-        evidence.companion_connections = {
-            row.connection for row in _subscribers(nacos, signals) if row.connection
-        }
+        per_node = nacos.ask_all(lambda driver: driver.connections(signals))
+        evidence.companion_connections = {row.connection for rows in per_node.values() for row in rows}
 
     def goodbyes() -> None:
         rows = nacos.ask(lambda driver: driver.notices(signals))

@@ -8,9 +8,10 @@ import tenacity
 
 from nacosctl.errors import Unavailable
 from nacosctl.nacos.driver import Driver
+from nacosctl.nacos.network import Access
 from nacosctl.nacos.node import Node
 from nacosctl.nacos.parallel import each
-from nacosctl.nacos.transport import FENCE, Access, Fence, Log, Session
+from nacosctl.nacos.transport import FENCE, Fence, Log, Session
 
 T = TypeVar("T")
 

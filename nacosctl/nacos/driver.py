@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 from nacosctl.errors import NacosFailure, Unavailable
 from nacosctl.nacos.model import DEFAULT_CLUSTER, Instance, Listing, Service, Subscriber
-from nacosctl.nacos.parallel import each
+from nacosctl.nacos.parallel import both, each
 from nacosctl.nacos.transport import Transport
 
 MAX_ROWS = 100_000
@@ -19,14 +20,29 @@ class Driver(ABC):
         self.http = transport
         self.namespace = namespace
         self.product = product
+        self._last_clusters: dict[Service, list[str]] = {}
 
     @property
     def has_grpc(self) -> bool:
         return not self.product.startswith("Nacos 1.")
 
-    @abstractmethod
     def instances(self, service: Service, known: Collection[tuple[str, int]]) -> Listing:
         """Offline ones too. A server that hides those is asked for the `known` addresses."""
+
+        def lists(clusters: list[str]) -> list[Instance]:
+            return [one for found in each(partial(self._cluster, service), clusters) for one in found]
+
+        # They are listed cluster by cluster, and the clusters seldom change.
+        last = self._last_clusters.get(service, [])
+        clusters, found = both(lambda: self._clusters(service), lambda: lists(last))
+        self._last_clusters[service] = clusters
+        return Listing(found + lists([name for name in clusters if name not in last]))
+
+    @abstractmethod
+    def _clusters(self, service: Service) -> list[str]: ...
+
+    @abstractmethod
+    def _cluster(self, service: Service, cluster: str) -> list[Instance]: ...
 
     @abstractmethod
     def notices(self, service: Service) -> list[Instance]:
@@ -42,6 +58,10 @@ class Driver(ABC):
 
     @abstractmethod
     def subscribers(self, service: Service) -> list[Subscriber]: ...
+
+    def connections(self, service: Service) -> list[Subscriber]:
+        """A subscriber for each connection to this node, where the server tells them apart."""
+        return []
 
     @abstractmethod
     def protect_threshold(self, service: Service) -> float: ...

@@ -1,13 +1,14 @@
 """The way to a server: the proxy and TLS, and what to do when it is blocked."""
 
+import contextlib
 import ssl
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
-from nacosctl import __version__
 from nacosctl.errors import BadUsage, Unavailable
 
 CLIENT_CERTIFICATE_HINT = "It wants a client certificate that it trusts: pass --cert-file and --key-file."
@@ -34,20 +35,32 @@ class Silent(Unavailable):
     """No answer in time. Asking again costs as long again."""
 
 
-def client_for(url: str, access: Access) -> httpx.Client:
-    proxy = proxy_for(url)
-    if proxy and urlsplit(proxy).scheme not in ("http", "https"):
-        raise BadUsage(
-            f"The proxy for {url} is {urlsplit(proxy).scheme}://, and nacosctl can use only an HTTP proxy.",
-            "Add the Nacos host to NO_PROXY if it is internal.",
-        )
-    return httpx.Client(
-        # Loading the CA store takes longer than most commands; redirects are never followed.
-        verify=_tls(access) if url.startswith("https:") else False,
-        proxy=proxy,
-        trust_env=False,
-        headers={"User-Agent": f"nacosctl/{__version__}"},
-    )
+class Connections:
+    """Kept-alive connections to one server.
+
+    httpx's client, with its cookies and redirects, and its shared pool take more CPU time than the request does.
+    """
+
+    def __init__(self, url: str, access: Access) -> None:
+        self._proxy = proxy_for(url)
+        if self._proxy and (scheme := urlsplit(self._proxy).scheme) not in ("http", "https"):
+            raise BadUsage(
+                f"The proxy for {url} is {scheme}://, and nacosctl can use only an HTTP proxy.",
+                "Add the Nacos host to NO_PROXY if it is internal.",
+            )
+        # Loading the CA store takes longer than most commands.
+        self._tls = _tls(access) if url.startswith("https:") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._idle: list[httpx.HTTPTransport] = []
+
+    @contextlib.contextmanager
+    def send(self, request: httpx.Request) -> Iterator[httpx.Response]:
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = httpx.HTTPTransport(verify=self._tls, proxy=self._proxy)
+        with contextlib.closing(connection.handle_request(request)) as response:
+            yield response
+        self._idle.append(connection)
 
 
 def unreachable(url: str, why: str, timed_out: bool) -> Unavailable:

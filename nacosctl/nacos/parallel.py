@@ -1,30 +1,54 @@
 """Several requests at once."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 from nacosctl.errors import Cancelled
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-WORKERS = 8  # Nacos gets no faster with more
+WIDTH = 16  # enough to hide a slow network; Nacos gets no faster with more
+
+# Shared, since starting a thread costs about as much as a request.
+_threads = ThreadPoolExecutor(16 * WIDTH)
 
 
 def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """The results in order. After a failure, calls that have not begun are dropped."""
-    work = list(items)
-    if len(work) < 2:
-        return [call(item) for item in work]
-    pool = ThreadPoolExecutor(WORKERS)
-    cancelled = False
+    waiting = deque(enumerate(items))
+    results: dict[int, R] = {}
+    failures: dict[int, Exception] = {}
+
+    def work() -> None:
+        while not failures:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[index] = call(item)
+            except Cancelled:
+                raise
+            except Exception as failure:
+                failures[index] = failure
+
     try:
-        futures = [pool.submit(call, item) for item in work]
-        wait(futures, return_when=FIRST_EXCEPTION)
-    except Cancelled:
-        cancelled = True
-        raise
+        helpers = [_threads.submit(work) for _ in range(min(len(waiting), WIDTH) - 1)]
+        work()  # here too, so that nested calls never wait for a free thread
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
     finally:
-        pool.shutdown(wait=not cancelled, cancel_futures=True)
-    return [future.result() for future in futures]
+        waiting.clear()
+    if failures:
+        raise failures[min(failures)]
+    return [results[index] for index in range(len(results))]
+
+
+def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    calls: list[Callable[[], Any]] = [first, second]
+    one, other = each(lambda call: call(), calls)
+    return one, other

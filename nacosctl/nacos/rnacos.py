@@ -38,11 +38,11 @@ class RNacos(V1):
             super().update(service, before, nudged)
 
     def subscribers(self, service: Service) -> list[Subscriber]:
-        rows = self._connections(service)
-        watchers = self._connections(WATCHERS) if rows and service.group != WATCHERS.group else []
+        rows = self.connections(service)
+        watchers = self.connections(WATCHERS) if rows else []
         return [replace(row, agent=WATCHER_AGENT) if row in watchers else row for row in rows]
 
-    def _connections(self, service: Service) -> list[Subscriber]:
+    def connections(self, service: Service) -> list[Subscriber]:
         wanted = (self.namespace, service.group, service.name)
         return [
             Subscriber(row["ip"], connection=f"{row['ip']}:{row['port']}")

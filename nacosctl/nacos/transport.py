@@ -7,16 +7,18 @@ from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from urllib.parse import urlencode
 
 import httpx
 
+from nacosctl import __version__
 from nacosctl.errors import Denied, NacosFailure, Unavailable
-from nacosctl.nacos.network import Access as Access
-from nacosctl.nacos.network import client_for, unreachable
+from nacosctl.nacos.network import Access, Connections, unreachable
 from nacosctl.nacos.reply import Reply, masked
 
 REQUEST_TIMEOUT = 5.0
 MAX_REPLY = 64 * 2**20
+_HEADERS = {"User-Agent": f"nacosctl/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip"}
 
 Params = Mapping[str, str | int]
 Log = Callable[[str], None]
@@ -57,7 +59,7 @@ class Transport:
         self._session, self._access = session, session.access
         self._login_lock = threading.Lock()
         self._clock_offset: float | None = None
-        self._http = client_for(url, session.access)
+        self._connections = Connections(url, session.access)
 
     def now(self) -> float:
         """The server's clock in epoch seconds. It is read from `Date`, so it runs up to 2 s behind."""
@@ -88,18 +90,19 @@ class Transport:
     ) -> Reply:
         """One request, with no login."""
         url, secrets = self.url + path, (token, self._access.password)
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        target = f"{url}?{urlencode(params)}" if params else url
+        headers = _HEADERS | ({"Authorization": f"Bearer {token}"} if token else {})
         # A password takes long to check, on purpose. Asking again would only add to a crowd's wait.
         patience = 3 if path == self.login_path else 1
         timeout = min(patience * self._session.timeout, self._session.deadline - time.monotonic())
         try:
             if timeout <= 0:
                 raise httpx.TimeoutException("no time is left")
-            with self._http.stream(
-                method, url, params=params, data=form, headers=headers, timeout=timeout
-            ) as response:
+            limits = {"timeout": httpx.Timeout(timeout).as_dict()}
+            request = httpx.Request(method, target, data=form, headers=headers, extensions=limits)
+            with self._connections.send(request) as response:
                 if self._session.log:  # passwords and tokens travel in bodies and headers, never in the URL
-                    self._session.log(f"{method} {response.url} {response.status_code}")
+                    self._session.log(f"{method} {target} {response.status_code}")
                 reply = Reply(f"{method} {url}", response.status_code, self._read(response, timeout), secrets)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             why = masked(str(error), secrets) or type(error).__name__

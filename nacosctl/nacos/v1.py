@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
-from nacosctl.nacos.model import Instance, Listing, Service, Subscriber
+from nacosctl.nacos.model import Instance, Service, Subscriber
 from nacosctl.nacos.reply import Reply
 
 # Some versions say so with status 400 or 500, hence the text.
@@ -15,12 +15,9 @@ _ABSENT = re.compile(r"is not found|instance not found|no ips found|no matched i
 
 
 class V1(Driver):
-    def instances(self, service: Service, known: Collection[tuple[str, int]]) -> Listing:
+    def _clusters(self, service: Service) -> list[str]:
         reply = self.http.call("GET", "/v1/ns/catalog/service", self.key(service))
-        clusters = [] if _absent(reply) else reply.json()["clusters"]
-        return Listing(
-            [instance for cluster in clusters for instance in self._cluster(service, cluster["name"])]
-        )
+        return [] if _absent(reply) else [cluster["name"] for cluster in reply.json()["clusters"]]
 
     def _cluster(self, service: Service, cluster: str) -> list[Instance]:
         reply = self.http.call(

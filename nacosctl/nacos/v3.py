@@ -1,12 +1,11 @@
 """Nacos 3.x, through its admin API."""
 
 import json
-from collections.abc import Collection
 from typing import Any
 
 from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
-from nacosctl.nacos.model import Instance, Listing, Service, Subscriber
-from nacosctl.nacos.parallel import each
+from nacosctl.nacos.model import Instance, Service, Subscriber
+from nacosctl.nacos.parallel import both, each
 from nacosctl.nacos.reply import Reply
 from nacosctl.nacos.transport import Params
 
@@ -14,14 +13,15 @@ _NO_RESOURCE, _NO_SERVICE = 20004, 21008
 
 
 class V3(Driver):
-    def instances(self, service: Service, known: Collection[tuple[str, int]]) -> Listing:
+    def _clusters(self, service: Service) -> list[str]:
         detail = self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)
+        return list(detail["clusterMap"]) if detail else []
+
+    def _cluster(self, service: Service, cluster: str) -> list[Instance]:
         # Before 3.2 a blank cluster means DEFAULT, not all.
-        lists = (
-            self._data("GET", "/v3/admin/ns/instance/list", {**self.key(service), "clusterName": name}, True)
-            for name in (detail["clusterMap"] if detail else ())
-        )
-        return Listing([instance_from(row) for rows in lists for row in rows or ()])
+        params = {**self.key(service), "clusterName": cluster}
+        rows = self._data("GET", "/v3/admin/ns/instance/list", params, may_be_absent=True)
+        return [instance_from(row) for row in rows or ()]
 
     def notices(self, service: Service) -> list[Instance]:
         return [
@@ -47,21 +47,25 @@ class V3(Driver):
         each(lambda copy: self._data("POST", "/v3/admin/ns/instance", copy), copies)
 
     def subscribers(self, service: Service) -> list[Subscriber]:
-        # One row per connection, but only those of the node asked.
-        own = [
+        own, merged = both(lambda: self.connections(service), lambda: self._merged_subscribers(service))
+        covered = {(row.ip, row.app, row.agent) for row in own}
+        return own + [row for row in merged if (row.ip, row.app, row.agent) not in covered]
+
+    def connections(self, service: Service) -> list[Subscriber]:
+        return [
             Subscriber(
                 _host(row["address"]), row.get("appName") or "", row.get("agent") or "", row["clientId"]
             )
             for row in self._data("GET", "/v3/admin/ns/client/service/subscriber/list", self.key(service))
         ]
-        # Every node's, merged by address and name.
+
+    def _merged_subscribers(self, service: Service) -> list[Subscriber]:
+        """Every node's, merged by address and name."""
         page = self._data("GET", "/v3/admin/ns/service/subscribers", {**self.key(service), **PAGE})
-        merged = [
+        return [
             Subscriber(row["ip"], row.get("appName") or "", row.get("agent") or "")
             for row in whole(page["pageItems"], page["totalCount"], "subscribers")
         ]
-        covered = {(row.ip, row.app, row.agent) for row in own}
-        return own + [row for row in merged if (row.ip, row.app, row.agent) not in covered]
 
     def protect_threshold(self, service: Service) -> float:
         detail = self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)

@@ -25,23 +25,34 @@ def loads(kind: type[T], text: str) -> T:
 
 def _set_fields(value: Any) -> dict[str, object]:
     return {
-        field.name: getattr(value, field.name)
-        for field in dataclasses.fields(value)
-        if getattr(value, field.name) != _default(field)
+        name: field
+        for name, default in _defaults(value.__class__)
+        if (field := getattr(value, name)) != default
     }
 
 
-def _default(field: "dataclasses.Field[Any]") -> object:
-    return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+@functools.cache
+def _defaults(kind: Any) -> list[tuple[str, object]]:
+    return [
+        (
+            field.name,
+            field.default if field.default_factory is dataclasses.MISSING else field.default_factory(),
+        )
+        for field in dataclasses.fields(kind)
+    ]
 
 
-_hints = functools.cache(typing.get_type_hints)
+@functools.cache
+def _shape(kind: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any] | None]:
+    """Its origin, its arguments and, of a dataclass, its fields."""
+    fields = typing.get_type_hints(kind) if dataclasses.is_dataclass(kind) else None
+    return typing.get_origin(kind), typing.get_args(kind), fields
 
 
 def _convert(kind: Any, value: Any, where: str) -> Any:
     if type(value) is kind or (kind is float and type(value) is int):
         return value
-    origin, args = typing.get_origin(kind), typing.get_args(kind)
+    origin, args, fields = _shape(kind)
     if origin in (types.UnionType, typing.Union):  # only `X | None` is used
         return None if value is None else _convert(args[0], value, where)
     if origin is Literal and value in args:
@@ -50,12 +61,10 @@ def _convert(kind: Any, value: Any, where: str) -> Any:
         return [_convert(args[0], item, where) for item in value]
     if origin is dict and isinstance(value, dict):
         return {name: _convert(args[1], item, where) for name, item in value.items()}
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
-        fields = {
-            name: _convert(hint, value[name], name) for name, hint in _hints(kind).items() if name in value
-        }
+    if fields is not None and isinstance(value, dict):
+        given = {name: _convert(fields[name], item, name) for name, item in value.items() if name in fields}
         try:
-            return kind(**fields)
+            return kind(**given)
         except TypeError:
             raise ValueError(f"'{where}' lacks a field") from None
     raise ValueError(f"'{where}' has an unexpected value")

@@ -33,6 +33,10 @@ class Claims:
     def listed(self) -> dict[str, str | None]:
         return self._store.listed(self._prefix)
 
+    def all(self) -> dict[str, Claim]:
+        """Expired ones too."""
+        return self.parsed(self.listed())
+
     def parsed(self, listed: dict[str, str | None]) -> dict[str, Claim]:
         found = {name: self._claim(name, text) for name, text in listed.items()}
         self._read = {name: claim for name, claim in found.items() if claim}

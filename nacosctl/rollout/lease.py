@@ -73,16 +73,6 @@ class Lease:
         with contextlib.suppress(NacosFailure):  # then it expires
             self._withdraw(tries)
 
-    def claims(self) -> dict[str, Claim]:
-        """Expired ones too."""
-        return self._claims.parsed(self._claims.listed())
-
-    def is_live(self, claim: Claim) -> bool:
-        return self._claims.is_live(claim)
-
-    def remove(self, claim_id: str) -> None:
-        self._store.delete(claim_id)
-
     def handed_over(self) -> "Lease":
         """A lease for a run's last words. This one is lost, which stops the threads that still use it."""
         successor = type(self)(self._nacos, self._service, self._holder)
@@ -131,8 +121,8 @@ class Lease:
 
     def _rivals(self, listed: dict[str, str | None]) -> dict[str, Claim]:
         claims = self._claims.parsed({name: text for name, text in listed.items() if name != self._id})
-        for name in [n for n, claim in claims.items() if n in self._own or not self.is_live(claim)]:
-            self.remove(name)
+        for name in [n for n, claim in claims.items() if n in self._own or not self._claims.is_live(claim)]:
+            self._store.delete(name)
             del claims[name]
         return claims
 

@@ -41,7 +41,7 @@ def overview(
             status = assess(Reader(nacos, Scope(service), Record(nacos, service), lenient).survey(), [])
         else:
             reader = Reader(nacos, Scope(service, version_key), NoRecord(nacos, service))
-            status = assess(reader.survey(Evidence()), [])
+            status = assess(reader.survey(lambda *_: Evidence()), [])
         if any(abs(row.share - row.weighted_share) >= 0.5 for row in status.versions):
             status = status_of(nacos, Scope(service, status.survey.journal.version_key), lenient)
         done.append(service)

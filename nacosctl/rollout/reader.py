@@ -1,13 +1,14 @@
 """Taking a survey of a service from Nacos."""
 
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from nacosctl.confirm.evidence import Evidence, by_instance, read_reports
 from nacosctl.errors import BadUsage, NacosFailure, Refused
 from nacosctl.nacos.client import FEW_TRIES, TRIES, Nacos
 from nacosctl.nacos.model import Instance, Listing, Service, address_of
-from nacosctl.nacos.parallel import each
+from nacosctl.nacos.parallel import both
 from nacosctl.rollout.journal import FORMAT, Journal
 from nacosctl.rollout.observe import observe
 from nacosctl.rollout.record import Record, UnreadableRecord
@@ -15,6 +16,7 @@ from nacosctl.rollout.survey import Survey, in_order, member
 
 DEFAULT_VERSION_KEY = "version"
 MAX_INSTANCES = 5000  # the journal must fit in one config
+FRESH = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,27 +38,21 @@ class Reader:
     disputed: set[str] = field(default_factory=set)  # instances that the nodes served differently just now
     _notes: list[str] = field(default_factory=list)
 
-    def survey(self, evidence: Evidence | None = None) -> Survey:
+    def survey(self, read_companions: Callable[[Nacos, Service], Evidence] = read_reports) -> Survey:
         service = self.scope.service
-        stored: Journal | None = None
-
-        def read_journal() -> None:
-            nonlocal stored
-            stored = self._journal()
-
-        def read_companions() -> None:
-            nonlocal evidence
-            evidence = evidence or read_reports(self.nacos, service)
-
-        each(lambda read: read(), [read_journal, read_companions])
-        assert evidence
+        (stored, evidence), (listing, listed_at) = both(
+            lambda: both(self._journal, lambda: read_companions(self.nacos, service)),
+            lambda: (self.listing(self.scope.addresses), time.monotonic()),
+        )
         journal = self._with_key(stored)
         reports = by_instance(evidence.providers)
-        listing = self.listing({*map(address_of, [*journal.instances, *reports]), *self.scope.addresses})
+        # The other two tell where to look for hidden instances. If they were slow, the list has grown old.
+        if listing.hidden or time.monotonic() - listed_at > FRESH:
+            listing = self.listing({*map(address_of, [*journal.instances, *reports]), *self.scope.addresses})
         members = in_order(member(i, journal.version_key, reports.get(i.id, {})) for i in listing.instances)
         notes = [*self._notes, *sorted(evidence.notes)]
         now = int(self.nacos.now())
-        return observe(Survey(service, members, journal, stored, now, listing.hidden, evidence.marks, notes))
+        return observe(Survey(service, members, journal, stored, now, listing.hidden, evidence, notes))
 
     def listing(self, known: Collection[tuple[str, int]] = ()) -> Listing:
         return self.merged(self.listings(known))

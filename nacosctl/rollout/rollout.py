@@ -72,8 +72,7 @@ class Rollout:
                     )
 
     def consumers(self, run: Run, survey: Survey, switched: list[Instance]) -> list[Consumer]:
-        audience = Audience(self.nacos.has_grpc)
-        audience.update(read_evidence(self.nacos, run.service))
+        audience = Audience(self.nacos.has_grpc).update(read_evidence(self.nacos, run.service))
         return audience.consumers(witnesses(switched, survey.instances), self.options.policy.timed_wait)
 
     def hear_from_reporters(self, runs: Sequence[Run], watch: Callable[[], None] = lambda: None) -> None:

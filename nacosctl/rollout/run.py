@@ -166,13 +166,13 @@ class Run:
         survey = plan.survey
         check_floor(plan, self.options.force)
         # From the clock too, so that marks go on rising after a record is forgotten.
-        mark = max(survey.journal.mark, survey.now * 1000, *survey.marks) + 1
+        mark = max(survey.journal.mark, survey.now * 1000, *survey.evidence.marks) + 1
         doubted = (self._doubted | self.reader.disputed) & plan.targets.keys()
         journal = plan.recorded(mark, doubted)
         self._goal = {name: target.after for name, target in plan.targets.items()} | self._goal
         self._ahead = (survey.journal, journal) if plan.changes else None
         self._store(journal)
-        if journal.mark == mark and survey.marks and not self.options.policy.no_wait:
+        if journal.mark == mark and survey.evidence.marks and not self.options.policy.no_wait:
             self.lease.keep()
             self.hearing.announce(mark)
         if plan.changes or doubted:

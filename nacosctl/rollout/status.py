@@ -63,10 +63,8 @@ def survey_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Survey:
 
 
 def status_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Status:
-    evidence = read_evidence(nacos, scope.service)
-    survey = Reader(nacos, scope, Record(nacos, scope.service), lenient).survey(evidence)
-    audience = Audience(nacos.has_grpc)
-    audience.update(evidence)
+    survey = Reader(nacos, scope, Record(nacos, scope.service), lenient).survey(read_evidence)
+    audience = Audience(nacos.has_grpc).update(survey.evidence)
     return assess(survey, audience.consumers(witnesses([], survey.instances)))
 
 

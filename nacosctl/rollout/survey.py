@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from nacosctl.confirm.evidence import Evidence
 from nacosctl.nacos.model import Instance, Service
 from nacosctl.protocol.reports import ProviderReport
 from nacosctl.rollout.journal import Journal, Known
@@ -59,7 +60,7 @@ class Survey:
     stored: Journal | None
     now: int
     hidden: int = 0
-    marks: list[int] = field(default_factory=list)  # those in companions' reports
+    evidence: Evidence = field(default_factory=Evidence)
     notes: list[str] = field(default_factory=list)
 
     @cached_property

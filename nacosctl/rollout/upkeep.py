@@ -2,23 +2,25 @@
 
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Service
+from nacosctl.rollout.claims import Claims
 from nacosctl.rollout.lease import Lease
 from nacosctl.rollout.options import Options
 from nacosctl.rollout.reader import Scope
 from nacosctl.rollout.record import Record
 from nacosctl.rollout.status import survey_of
+from nacosctl.rollout.store import Store
 
 
 def unlock(nacos: Nacos, scope: Scope, dry_run: bool) -> list[str]:
     """The holders of the claims that were removed."""
-    held = Lease(nacos, scope.service, "")
-    claims = held.claims()
-    if not claims:
+    claims = Claims(nacos, scope.service)
+    found = claims.all()
+    if not found:
         survey_of(nacos, scope)  # a mistyped name is not "already unlocked"
     if not dry_run:
-        for claim_id in claims:
-            held.remove(claim_id)
-    return [claim.holder + ("" if held.is_live(claim) else ", expired") for claim in claims.values()]
+        for claim_id in found:
+            Store(nacos).delete(claim_id)
+    return [claim.holder + ("" if claims.is_live(claim) else ", expired") for claim in found.values()]
 
 
 def forget(nacos: Nacos, service: Service, options: Options) -> list[str]:

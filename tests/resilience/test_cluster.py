@@ -6,7 +6,7 @@ from nacosctl.confirm.evidence import post_mark
 from nacosctl.nacos.address import parse_servers
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Service
-from nacosctl.nacos.transport import Access
+from nacosctl.nacos.network import Access
 from nacosctl.protocol import names
 from testbed import python as py
 from testbed.cluster import Cluster, together

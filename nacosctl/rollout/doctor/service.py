@@ -8,8 +8,8 @@ from nacosctl import words
 from nacosctl.errors import BadUsage, NacosFailure, Refused
 from nacosctl.nacos.client import Nacos
 from nacosctl.rollout import missing
+from nacosctl.rollout.claims import Claims
 from nacosctl.rollout.doctor.finding import Finding, failed, ok, warning
-from nacosctl.rollout.lease import Lease
 from nacosctl.rollout.reader import Scope
 from nacosctl.rollout.record import UnreadableRecord
 from nacosctl.rollout.status import Status, status_of
@@ -75,8 +75,8 @@ def _record(nacos: Nacos, status: Status) -> Iterator[Finding]:
     yield ok(
         "record", "It can be read." if survey.stored else "There is none yet; the first switch makes it."
     )
-    lease = Lease(nacos, survey.service, "")
-    if holders := [claim.holder for claim in lease.claims().values() if lease.is_live(claim)]:
+    claims = Claims(nacos, survey.service)
+    if holders := [claim.holder for claim in claims.all().values() if claims.is_live(claim)]:
         yield warning("lease", f"It is held by {words.listed(holders)}.", "If that run is dead:", ("unlock",))
     if status.drift:
         yield warning("drift", words.listed((one.text for one in status.drift), 3) + ".", "See:", ("status",))
