@@ -1,13 +1,14 @@
 """Many cheap instances, and many reporting consumers in a few processes."""
 
 import contextlib
+import functools
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from nacosctl.companion import Companion
+from nacosctl.companion import Companion, link
 from testbed import python
 from testbed.process import Process, wait_until
 from testbed.registry import Registry
@@ -52,6 +53,8 @@ def consumers(nacos: Server, namespace: str, service: str, count: int) -> Iterat
 
 
 if __name__ == "__main__":
+    # gRPC wakes every event loop of a process for each message, so they share one, as if each were alone.
+    link.background_loop = functools.cache(link.background_loop)
     for _ in range(int(sys.argv[2])):
         with Companion(app="fleet", ip="127.0.0.1").pick(sys.argv[1]):
             pass

@@ -12,6 +12,7 @@ from nacosctl.protocol.reports import ProviderReport
 
 MARK_LIFE = 10  # Nacos drops the mark after 30 s, and a process that starts later must see it too
 HEAD_START = 0.2  # how long after the push the reports are given to arrive
+PER_COMPANION = 0.001
 
 
 class Hearing:
@@ -23,13 +24,15 @@ class Hearing:
         self._judge: Judge | None = None
         self._posted = (0, 0.0)
 
-    def announce(self, mark: int) -> None:
+    def announce(self, mark: int, companions: int) -> None:
         posted, when = self._posted
         if mark != posted or time.monotonic() - when > MARK_LIFE:
             post_mark(self._nacos, self._service, mark)
             self._posted = (mark, time.monotonic())
-            if mark != posted and self._nacos.product != "r-nacos":  # which shows a change at once
-                timer = threading.Timer(HEAD_START, hasten_reports, [self._nacos, self._service])
+            # A report that misses the hastened snapshot waits for the next, so a crowd is not hastened.
+            head_start = HEAD_START + companions * PER_COMPANION
+            if mark != posted and head_start < 0.5 and self._nacos.product != "r-nacos":  # it has no snapshot
+                timer = threading.Timer(head_start, hasten_reports, [self._nacos, self._service])
                 timer.daemon = True
                 timer.start()
 
@@ -43,7 +46,7 @@ class Hearing:
         evidence = read_evidence(self._nacos, self._service)
         self.notes |= evidence.notes
         if any(mark < self._judge.switch.mark for mark in evidence.marks):
-            self.announce(self._judge.switch.mark)
+            self.announce(self._judge.switch.mark, len(evidence.marks))
         self.verdict = self._judge.verdict(served, evidence, now)
         return self.verdict
 

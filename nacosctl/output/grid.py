@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.segment import Segment
-from rich.table import Table
 from rich.text import Text
 
 GAP = 2
@@ -64,7 +63,9 @@ def _aligned(columns: Sequence[Column], console: Console) -> Iterator[Segment]:
         yield from Text.assemble(*parts[:-1]).render(console, end="\n")
 
 
-def _wrapped(columns: Sequence[Column], room: int) -> Table:
+def _wrapped(columns: Sequence[Column], room: int) -> RenderableType:
+    from rich.table import Table
+
     table = Table(box=None, padding=0, header_style=HEADER, show_header=any(c.header for c in columns))
     for index, width in enumerate(_widths(columns, room - GAP * (len(columns) - 1))):
         if index:

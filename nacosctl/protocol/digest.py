@@ -1,5 +1,6 @@
 """A fixed-size summary of an instance list, in buckets so that unrelated instances do not upset it."""
 
+import functools
 import hashlib
 import math
 from collections.abc import Iterable
@@ -11,12 +12,17 @@ def bucket(address: str) -> int:
     return hashlib.sha256(address.encode()).digest()[0] % BUCKETS
 
 
+@functools.lru_cache(maxsize=8192)  # a list is mostly the same as the last
+def _term(address: str, hundredths: int) -> tuple[int, int]:
+    value = int.from_bytes(hashlib.sha256(f"{address}:{hundredths}".encode()).digest()[:5], "big")
+    return bucket(address), value
+
+
 def digest(instances: Iterable[tuple[str, float]]) -> str:
     """Summarise (`ip:port`, weight) pairs."""
     sums: dict[int, int] = {}
     for address, hundredths in {(address, math.floor(weight * 100 + 0.5)) for address, weight in instances}:
-        value = int.from_bytes(hashlib.sha256(f"{address}:{hundredths}".encode()).digest()[:5], "big")
-        index = bucket(address)
+        index, value = _term(address, hundredths)
         sums[index] = (sums.get(index, 0) + value) % 2**40
     return ".".join(f"{sums[index]:010x}" if index in sums else "" for index in range(BUCKETS))
 

@@ -174,7 +174,7 @@ class Run:
         self._store(journal)
         if journal.mark == mark and survey.evidence.marks and not self.options.policy.no_wait:
             self.lease.keep()
-            self.hearing.announce(mark)
+            self.hearing.announce(mark, len(survey.evidence.marks))
         if plan.changes or doubted:
             self._read_back = self.writer.carry_out(plan).instances, time.monotonic()
         self._ahead = None
