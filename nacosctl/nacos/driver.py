@@ -34,7 +34,7 @@ class Driver(ABC):
 
         # They are listed cluster by cluster, and the clusters seldom change.
         last = self._last_clusters.get(service, [])
-        clusters, found = both(lambda: self._clusters(service), lambda: lists(last))
+        found, clusters = both(lambda: lists(last), lambda: self._clusters(service))
         self._last_clusters[service] = clusters
         return Listing(found + lists([name for name in clusters if name not in last]))
 

@@ -22,22 +22,26 @@ def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
     results: dict[int, R] = {}
     failures: dict[int, Exception] = {}
 
-    def work() -> None:
-        while not failures:
+    def take() -> tuple[int, T] | None:
+        try:
+            return None if failures else waiting.popleft()
+        except IndexError:
+            return None
+
+    def work(task: tuple[int, T] | None) -> None:
+        while task:
             try:
-                index, item = waiting.popleft()
-            except IndexError:
-                return
-            try:
-                results[index] = call(item)
+                results[task[0]] = call(task[1])
             except Cancelled:
                 raise
             except Exception as failure:
-                failures[index] = failure
+                failures[task[0]] = failure
+            task = take()
 
+    first = take()
     try:
-        helpers = [_threads.submit(work) for _ in range(min(len(waiting), WIDTH) - 1)]
-        work()  # here too, so that nested calls never wait for a free thread
+        helpers = [_threads.submit(lambda: work(take())) for _ in range(min(len(waiting), WIDTH - 1))]
+        work(first)  # here too, so that nested calls never wait for a free thread
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
@@ -49,6 +53,7 @@ def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    """The first runs on this thread. Let it be the larger: each thread keeps the memory that it has used."""
     calls: list[Callable[[], Any]] = [first, second]
     one, other = each(lambda call: call(), calls)
     return one, other

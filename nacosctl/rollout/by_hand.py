@@ -8,19 +8,21 @@ from nacosctl.rollout.observe import note_sole_server
 from nacosctl.rollout.plan import Plan
 from nacosctl.rollout.releases import Terms
 from nacosctl.rollout.selection import Selection
-from nacosctl.rollout.survey import Member, Survey
+from nacosctl.rollout.survey import Survey
 
 
 def online(survey: Survey, selection: Selection, terms: Terms) -> Plan:
     plan = Plan(survey)
     chosen = selection.members(survey)
     ids = {member.id for member in chosen}
-    for version in dict.fromkeys(member.version for member in chosen):
+    versions = dict.fromkeys(member.version for member in chosen)
+    for version in versions:
         members = survey.of(version)
         whole = all(m.id in ids or m.instance.enabled or survey.known(m).taken_out for m in members)
         releases.went_online(plan, version, whole, terms)
+    usable = {version: _usable_weight(survey, version) for version in versions}
     for member in chosen:
-        weight = None if member.instance.weight > 0 else _usable_weight(survey, member)
+        weight = None if member.instance.weight > 0 else usable[member.version]
         plan.put(member, "online" if plan.journal.is_on(member.version) else "in", weight)
     if any(plan.journal.state(name) != "canary" == survey.journal.state(name) for name in plan.own_versions):
         plan.return_lent_weights()
@@ -32,8 +34,8 @@ def online(survey: Survey, selection: Selection, terms: Terms) -> Plan:
     return plan
 
 
-def _usable_weight(survey: Survey, member: Member) -> float:
-    peers = [other.instance.weight for other in survey.of(member.version) if other.instance.weight > 0]
+def _usable_weight(survey: Survey, version: str) -> float:
+    peers = [other.instance.weight for other in survey.of(version) if other.instance.weight > 0]
     return statistics.median_low(peers or [i.weight for i in survey.instances if i.serving] or [1.0])
 
 

@@ -19,7 +19,8 @@ class Drift:
 
 def find_drift(survey: Survey, born_offline: Collection[str] = ()) -> list[Drift]:
     """`born_offline` are the ids of instances that were seen to register offline."""
-    found = [_of_state(survey, member, born_offline) for member in survey.members] if survey.stored else []
+    lit = {member.version for member in survey.members if member.instance.serving}
+    found = [_of_state(survey, m, born_offline, m.version in lit) for m in survey.members if survey.stored]
     found += [_of_label(survey, member) for member in survey.members]
     serving = [name for name in survey.enabled_versions() if survey.journal.is_on(name)]
     unknown = [name for name in serving if survey.stored and name not in survey.stored.versions]
@@ -34,7 +35,9 @@ def find_drift(survey: Survey, born_offline: Collection[str] = ()) -> list[Drift
     return [drift for drift in found if drift]
 
 
-def _of_state(survey: Survey, member: Member, born_offline: Collection[str]) -> Drift | None:
+def _of_state(
+    survey: Survey, member: Member, born_offline: Collection[str], version_serves: bool
+) -> Drift | None:
     known, state = survey.known(member), survey.journal.state(member.version)
     address, version = member.instance.address, words.label(member.version)
     if member.instance.enabled:
@@ -51,7 +54,7 @@ def _of_state(survey: Survey, member: Member, born_offline: Collection[str]) -> 
         else known.state == "offline" or member.id in born_offline
     )
     # With the whole version dark, the journal cannot tell who was taken out.
-    if never_online and (reports or member.id in born_offline or survey.serving(member.version)):
+    if never_online and (reports or member.id in born_offline or version_serves):
         return Drift("offline", f"{address} came up offline, but {version} is live", member, "online")
     return Drift(
         "taken_out", f"{address} is offline, but {version} is live; somebody may have taken it out", member

@@ -22,10 +22,11 @@ class Target:
 
     @property
     def changes(self) -> bool:
+        return not self.is_met_by(self.before)
+
+    def is_met_by(self, instance: Instance) -> bool:
         # Servers keep a weight in single precision, or to two decimals.
-        return (
-            self.before.enabled != self.after.enabled or abs(self.before.weight - self.after.weight) > 0.002
-        )
+        return instance.enabled == self.after.enabled and abs(instance.weight - self.after.weight) <= 0.002
 
     @property
     def action(self) -> str:

@@ -40,9 +40,9 @@ class Reader:
 
     def survey(self, read_companions: Callable[[Nacos, Service], Evidence] = read_reports) -> Survey:
         service = self.scope.service
-        (stored, evidence), (listing, listed_at) = both(
-            lambda: both(self._journal, lambda: read_companions(self.nacos, service)),
+        (listing, listed_at), (stored, evidence) = both(
             lambda: (self.listing(self.scope.addresses), time.monotonic()),
+            lambda: both(self._journal, lambda: read_companions(self.nacos, service)),
         )
         journal = self._with_key(stored)
         reports = by_instance(evidence.providers)

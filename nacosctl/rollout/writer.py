@@ -88,7 +88,7 @@ def _behind(listings: dict[str, Listing], targets: list[Target], version_key: st
         if not seen:
             return target.after.enabled and target.member.id in registered
         same_tenant = seen.metadata.get(version_key) == target.before.metadata.get(version_key)
-        return same_tenant and replace(target, member=replace(target.member, instance=seen)).changes
+        return same_tenant and not target.is_met_by(seen)
 
     behind = {url: [target for target in targets if is_behind(target, url)] for url in views}
     return {url: late for url, late in behind.items() if late}
