@@ -4,9 +4,10 @@ import math
 import re
 
 from nacosctl import words
-from nacosctl.nacos.address import parse_servers
+from nacosctl.errors import BadUsage
 from nacosctl.nacos.model import MAX_WEIGHT
 from nacosctl.output.result import UNLABELLED
+from nacosctl.protocol.address import BadAddress, parse_servers
 
 _UNITS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _PART = r"(\d+(?:\.\d+)?)\s*(ms|sec|min|s|m|h|d)\s*"
@@ -81,15 +82,14 @@ def rate(value: str) -> float:
 
 
 def servers(value: str) -> tuple[str, ...]:
-    return parse_servers(_ascii_colons(value))
-
-
-def _ascii_colons(value: str) -> str:
-    return value.replace("\N{FULLWIDTH COLON}", ":")
+    try:
+        return parse_servers(value)
+    except BadAddress as error:
+        raise BadUsage(error.message, error.hint) from None
 
 
 def address(value: str) -> tuple[str, int]:
-    host, _, port = _ascii_colons(value).rpartition(":")
+    host, _, port = value.replace("\N{FULLWIDTH COLON}", ":").rpartition(":")
     if (
         not re.fullmatch(r"[\w.:%-]+|\[[\w.:%-]+\]", host)
         or not re.fullmatch(r"\d{1,5}", port)

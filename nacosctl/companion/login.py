@@ -1,8 +1,10 @@
 """The access token. The SDK's own login puts the password in a URL and logs the token."""
 
 import asyncio
+import itertools
 import json
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import aiohttp
@@ -11,7 +13,7 @@ from nacosctl.companion.model import NacosError
 from nacosctl.companion.settings import Node, Settings
 
 _PATHS = ("/v1/auth/login", "/v3/auth/user/login")
-GONE = (404, 410)  # a route of another API generation
+_GONE = (404, 410)  # another context path, or a route of another API generation
 _PAUSE = 5.0  # between logins, so that a missing grant or a wrong password does not flood the server
 
 
@@ -40,17 +42,23 @@ class Login:
         self._renew_at = min(self._renew_at, self._tried_at + _PAUSE)
 
     async def _log_in(self, node: Node) -> tuple[str, float]:
-        for path in _PATHS:
-            status, text = await http("POST", node.url + path, data=self._form)
-            if status not in GONE:
-                break
+        status, text = await ask(node, "POST", _PATHS, data=self._form)
         if status != 200:
             raise NacosError(f"HTTP {status}; check the user name and password")
         reply = json.loads(text)
         return str(reply["accessToken"]), float(reply.get("tokenTtl", 0))
 
 
-async def http(method: str, url: str, **options: Any) -> tuple[int, str]:
+async def ask(node: Node, method: str, paths: Sequence[str], **options: Any) -> tuple[int, str]:
+    """The answer of the first route that exists."""
+    for base, path in itertools.product(node.bases, paths):
+        status, text = await _http(method, base + path, **options)
+        if status not in _GONE:
+            break
+    return status, text
+
+
+async def _http(method: str, url: str, **options: Any) -> tuple[int, str]:
     """With the SDK's aiohttp: httpx logs response headers at DEBUG, and a login's hold the token."""
     try:
         async with (

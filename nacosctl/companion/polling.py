@@ -7,11 +7,12 @@ import json
 from nacosctl.companion.balancer import Balancer
 from nacosctl.companion.link import Link
 from nacosctl.companion.log import Trouble, log
-from nacosctl.companion.login import GONE, http
+from nacosctl.companion.login import ask
 from nacosctl.companion.model import Instance, NacosError
 from nacosctl.companion.settings import Node
 
 _PERIOD = 2.0
+_PATHS = ("/v1/ns/instance/list", "/v3/client/ns/instance/list")
 
 
 async def poll(link: Link, group: str, service: str, balancer: Balancer) -> None:
@@ -37,15 +38,12 @@ async def poll(link: Link, group: str, service: str, balancer: Balancer) -> None
 
 async def _fetch(link: Link, node: Node, query: dict[str, str]) -> list[Instance]:
     headers = await link.login.headers(node)
-    status, text = await http("GET", f"{node.url}/v1/ns/instance/list", params=query, headers=headers)
-    if is_v3 := status in GONE:
-        status, text = await http(
-            "GET", f"{node.url}/v3/client/ns/instance/list", params=query, headers=headers
-        )
+    status, text = await ask(node, "GET", _PATHS, params=query, headers=headers)
     if status != 200:
         raise NacosError(f"HTTP {status}")
+    reply = json.loads(text)
     return [
         Instance(row["ip"], row["port"], row["weight"], row["healthy"], row["clusterName"], row["metadata"])
-        for row in json.loads(text)["data" if is_v3 else "hosts"]
+        for row in reply["hosts" if "hosts" in reply else "data"]
         if row["enabled"]
     ]

@@ -1,20 +1,20 @@
 """Where Nacos is. The defaults come from the same variables as the CLI's."""
 
 import os
-import re
 import socket
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from v2.nacos.utils.net_util import NetUtils
+
+from nacosctl.protocol.address import bases, grpc_address, parse_servers
 
 
 @dataclass(frozen=True)
 class Node:
     host: str
     grpc_port: int
-    url: str
+    bases: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,8 @@ def load(
     server: str = "", namespace: str = "", group: str = "", username: str = "", password: str = ""
 ) -> Settings:
     server = server or variable("NACOS_SERVER_ADDR") or variable("NACOS_ADDR") or "127.0.0.1:8848"
-    nodes = tuple(_node(item) for item in re.findall(r"[^,;\s]+", server))
-    if not nodes:
-        raise ValueError("the Nacos server address is empty")
     return Settings(
-        nodes,
+        tuple(Node(*grpc_address(url), tuple(bases(url))) for url in parse_servers(server)),
         namespace or variable("NACOS_NAMESPACE") or "public",
         group or variable("NACOS_GROUP") or "DEFAULT_GROUP",
         username or variable("NACOS_USERNAME"),
@@ -62,18 +59,3 @@ def own_ip(settings: Settings) -> str:
 def _password_file() -> str:
     path = variable("NACOS_PASSWORD_FILE")
     return Path(path).read_text(encoding="utf-8-sig").rstrip("\r\n") if path else ""
-
-
-def _node(text: str) -> Node:
-    if "@" in text or "?" in text:
-        raise ValueError("a Nacos address cannot carry credentials: set NACOS_USERNAME and NACOS_PASSWORD")
-    try:
-        url = urlsplit(text if "://" in text else f"//{text}")
-        port = url.port or {"": 8848, "http": 80, "https": 443}[url.scheme]
-        if not url.hostname:
-            raise ValueError("no host")
-    except (ValueError, KeyError):
-        raise ValueError(f"'{text}' is not a Nacos address: write HOST:PORT, [IPv6]:PORT or a URL") from None
-    host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname
-    path = (url.path.removesuffix("index.html") or "/nacos").rstrip("/")
-    return Node(url.hostname, port + 1000, f"{url.scheme or 'http'}://{host}:{port}{path}")

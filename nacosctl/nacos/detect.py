@@ -1,7 +1,6 @@
 """Which server is at an address."""
 
 import re
-from urllib.parse import urlsplit
 
 from nacosctl.errors import NacosFailure, Unavailable
 from nacosctl.nacos.driver import Driver
@@ -11,6 +10,7 @@ from nacosctl.nacos.rnacos import RNacos
 from nacosctl.nacos.transport import Transport
 from nacosctl.nacos.v1 import V1
 from nacosctl.nacos.v3 import V3
+from nacosctl.protocol.address import bases
 
 
 class NotTheApi(Unavailable):
@@ -23,7 +23,7 @@ def detect(http: Transport, namespace: str) -> Driver:
     given = http.url
     replies: list[Reply] = []
     try:
-        for url in [given] if urlsplit(given).path else [f"{given}/nacos", given]:
+        for url in bases(given):
             http.url = url
             if driver := _probe(http, namespace, replies):
                 return driver

@@ -258,24 +258,24 @@ def test_an_asgi_application_without_a_lifespan_still_starts_and_closes_the_comp
     ("text", "nodes"),
     [
         (
-            " nacos-a, nacos-b:8849\n",
+            " nacos-a\N{FULLWIDTH COMMA} nacos-b\N{FULLWIDTH COLON}8849\n",
             [(9848, "http://nacos-a:8848/nacos"), (9849, "http://nacos-b:8849/nacos")],
         ),
-        ("http://nacos:80/nacos/", [(1080, "http://nacos:80/nacos")]),
-        ("[::1]:8848/", [(9848, "http://[::1]:8848")]),
+        ("http://nacos:80/registry/", [(1080, "http://nacos:80/registry")]),
+        ("[::1]:8848/", [(9848, "http://[::1]:8848/nacos")]),
     ],
 )
 def test_the_server_comes_from_the_variables_of_the_cli(monkeypatch, text, nodes):
     monkeypatch.setenv("NACOS_SERVER_ADDR", "")
     monkeypatch.setenv("NACOS_ADDR", text)
-    assert [(node.grpc_port, node.url) for node in settings.load().nodes] == nodes
+    assert [(node.grpc_port, node.bases[0]) for node in settings.load().nodes] == nodes
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"server": "http://user:secret@127.0.0.1"}, "cannot carry credentials"),
-        ({"server": "127.0.0.1:port"}, "not a Nacos address"),
+        ({"server": "127.0.0.1:port"}, "not a server address"),
         ({"port": "8000"}, "port must be"),
         ({"ip": "0.0.0.0"}, "callers can reach"),
         ({"weight": -1}, "weight must be"),

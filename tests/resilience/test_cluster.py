@@ -3,11 +3,11 @@
 import pytest
 
 from nacosctl.confirm.evidence import post_mark
-from nacosctl.nacos.address import parse_servers
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Service
 from nacosctl.nacos.network import Access
 from nacosctl.protocol import names
+from nacosctl.protocol.address import parse_servers
 from testbed import python as py
 from testbed.cluster import Cluster, together
 from testbed.load import Load

@@ -4,10 +4,10 @@ import signal
 
 import pytest
 
-from nacosctl.nacos.address import parse_servers
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Service
 from nacosctl.nacos.network import Access
+from nacosctl.protocol.address import parse_servers
 from nacosctl.rollout import upkeep
 from nacosctl.rollout.reader import Scope
 from tests.resilience.helpers import NEW, OLD, intent, is_lease, journal, side_by_side

@@ -2,7 +2,6 @@
 
 import socket
 from collections.abc import Iterator
-from urllib.parse import urlsplit
 
 from nacosctl import words
 from nacosctl.errors import Denied, NacosFailure, NotFound, Refused
@@ -12,11 +11,10 @@ from nacosctl.nacos.model import WATCHERS
 from nacosctl.nacos.network import proxy_for
 from nacosctl.nacos.parallel import each
 from nacosctl.nacos.transport import REQUEST_TIMEOUT, Forbidden
+from nacosctl.protocol.address import GRPC_OFFSET, grpc_address
 from nacosctl.rollout import missing
 from nacosctl.rollout.claims import CLOCK_MARGIN
 from nacosctl.rollout.doctor.finding import Finding, failed, ok, warning
-
-GRPC_OFFSET = 1000
 
 
 def nodes(nacos: Nacos) -> Iterator[Finding]:
@@ -81,15 +79,14 @@ def grpc(nacos: Nacos) -> Iterator[Finding]:
 
 
 def _grpc_port(url: str) -> Finding:
-    parts = urlsplit(url)
-    port = (parts.port or (443 if parts.scheme == "https" else 80)) + GRPC_OFFSET
+    host, port = grpc_address(url)
     try:
-        socket.create_connection((parts.hostname, port), REQUEST_TIMEOUT).close()
+        socket.create_connection((host, port), REQUEST_TIMEOUT).close()
     except (OSError, OverflowError) as error:
         return warning(
             "grpc",
-            f"Port {port} of {parts.hostname} is closed to this machine ({error}). Applications that use this"
+            f"Port {port} of {host} is closed to this machine ({error}). Applications that use this"
             " address cannot connect, and guard falls back on polling.",
             f"Open or forward the HTTP port plus {GRPC_OFFSET}, as plain TCP.",
         )
-    return ok("grpc", f"Port {port} of {parts.hostname} is open.")
+    return ok("grpc", f"Port {port} of {host} is open.")
