@@ -19,7 +19,7 @@ def label(version: str) -> str:
 
 
 def labels(versions: Iterable[str]) -> str:
-    return listed(map(label, versions))
+    return listed(map(label, dict.fromkeys(versions)))
 
 
 def duration(seconds: float) -> str:

@@ -169,9 +169,9 @@ def report_parts(nacos: Server, report_service: str, namespace: str = "") -> lis
 
 def _texts(nacos: Server, name: str, namespace: str) -> dict[str, str]:
     firsts = report_parts(nacos, name, namespace)
-    numbers = range(2, max((first.of for first in firsts), default=1) + 1)
+    numbers = carrier.later_numbers(firsts)
     later = [part for number in numbers for part in report_parts(nacos, names.part(name, number), namespace)]
-    return {first.process: text for first in firsts if (text := carrier.join(first, later))}
+    return {process: text for process, text in carrier.assemble(firsts + later).items() if text}
 
 
 _registries: dict[tuple[str, str | None], Registry] = {}

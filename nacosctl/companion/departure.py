@@ -11,9 +11,8 @@ from nacosctl.companion.model import Instance, NacosError
 from nacosctl.companion.provider import Provider
 from nacosctl.protocol import carrier, codec, names
 from nacosctl.protocol.digest import ServedLists
-from nacosctl.protocol.reports import MORE, ConsumerReport
+from nacosctl.protocol.reports import LAG, MORE, ConsumerReport
 
-LAG = 40.0  # Spring Cloud LoadBalancer keeps its list for 35 s
 _DELISTING = 3.0
 _REPORT_LAG = 2.0  # a report read sooner after going online may be from before it
 
@@ -95,16 +94,12 @@ async def _hear(provider: Provider, holders: Holders) -> bool:
 
 async def _reports(connection: Connection, report_service: str) -> dict[str, ConsumerReport]:
     async def parts(number: int) -> list[carrier.Part]:
-        found = []
-        for row in await connection.query(names.GROUP, names.part(report_service, number)):
-            with suppress(ValueError):
-                found.append(carrier.read(row.cluster, row.labels))
-        return [part for part in found if part and part.number == number]
+        rows = await connection.query(names.GROUP, names.part(report_service, number))
+        return carrier.numbered(number, ((row.cluster, row.labels) for row in rows))[0]
 
-    firsts = sorted(await parts(1), key=lambda part: part.sequence)
-    most = max((first.of for first in firsts), default=1)
-    later = [part for number in range(2, most + 1) for part in await parts(number)]
-    return {first.process: _parsed(carrier.join(first, later)) for first in firsts}
+    firsts = await parts(1)
+    later = [part for number in carrier.later_numbers(firsts) for part in await parts(number)]
+    return {process: _parsed(text) for process, text in carrier.assemble(firsts + later).items()}
 
 
 def _parsed(text: str | None) -> ConsumerReport:

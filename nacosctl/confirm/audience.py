@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 from nacosctl.confirm.evidence import Evidence, by_instance
 from nacosctl.nacos.model import Subscriber
 from nacosctl.protocol import names
-from nacosctl.protocol.reports import MORE, ConsumerReport, ProviderReport
+from nacosctl.protocol.reports import LAG, MORE, ConsumerReport, ProviderReport
 
-# Spring Cloud LoadBalancer keeps its list for 35 s. Any other caller may have such a cache above its SDK.
-LAG = 40.0
 LAG_1X = 45.0  # a 1.x client that loses the UDP push polls 10 s later
 UNLISTED = "unlisted callers"
 

@@ -139,18 +139,12 @@ def _read(nacos: Nacos, kind: type[R], name: str, notes: set[str]) -> dict[str, 
 
 def _texts(nacos: Nacos, name: str, notes: set[str]) -> dict[str, str | None]:
     def parts(number: int) -> list[carrier.Part]:
-        found = []
-        for row in nacos.ask(lambda driver: driver.notices(Service(names.GROUP, names.part(name, number)))):
-            try:
-                found.append(carrier.read(row.cluster, row.metadata))
-            except ValueError:
-                notes.add(f"Ignored an entry of {name} that is not a version 1 report.")
-        return [part for part in found if part and part.number == number]
+        rows = nacos.ask(lambda driver: driver.notices(Service(names.GROUP, names.part(name, number))))
+        found, any_bad = carrier.numbered(number, ((row.cluster, row.metadata) for row in rows))
+        if any_bad:
+            notes.add(f"Ignored an entry of {name} that is not a version 1 report.")
+        return found
 
-    # After a reconnect, the old connection's report can linger beside the new one.
-    firsts = sorted(parts(1), key=lambda part: part.sequence)
-    later: dict[str, list[carrier.Part]] = defaultdict(list)
-    for found in each(parts, range(2, max((part.of for part in firsts), default=1) + 1)):
-        for part in found:
-            later[part.process].append(part)
-    return {first.process: carrier.join(first, later[first.process]) for first in firsts}
+    firsts = parts(1)
+    later = [part for found in each(parts, carrier.later_numbers(firsts)) for part in found]
+    return carrier.assemble(firsts + later)

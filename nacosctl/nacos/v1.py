@@ -15,9 +15,13 @@ _ABSENT = re.compile(r"is not found|instance not found|no ips found|no matched i
 
 
 class V1(Driver):
-    def _clusters(self, service: Service) -> list[str]:
+    def _detail(self, service: Service) -> Any:
         reply = self.http.call("GET", "/v1/ns/catalog/service", self.key(service))
-        return [] if _absent(reply) else [cluster["name"] for cluster in reply.json()["clusters"]]
+        return None if _absent(reply) else reply.json()
+
+    def _clusters(self, service: Service) -> list[str]:
+        detail = self._detail(service)
+        return [] if detail is None else [cluster["name"] for cluster in detail["clusters"]]
 
     def _cluster(self, service: Service, cluster: str) -> list[Instance]:
         reply = self.http.call(
@@ -58,8 +62,8 @@ class V1(Driver):
         return whole(page["subscribers"], page["count"], "subscribers")
 
     def protect_threshold(self, service: Service) -> float:
-        reply = self.http.call("GET", "/v1/ns/catalog/service", self.key(service))
-        return 0 if _absent(reply) else float(reply.json()["service"]["protectThreshold"])
+        detail = self._detail(service)
+        return 0 if detail is None else float(detail["service"]["protectThreshold"])
 
     def services(self) -> list[Service]:
         return [Service(row["groupName"], row["name"]) for row in self._service_rows()]

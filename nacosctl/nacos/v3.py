@@ -13,8 +13,11 @@ _NO_RESOURCE, _NO_SERVICE = 20004, 21008
 
 
 class V3(Driver):
+    def _detail(self, service: Service) -> Any:
+        return self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)
+
     def _clusters(self, service: Service) -> list[str]:
-        detail = self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)
+        detail = self._detail(service)
         return list(detail["clusterMap"]) if detail else []
 
     def _cluster(self, service: Service, cluster: str) -> list[Instance]:
@@ -68,7 +71,7 @@ class V3(Driver):
         ]
 
     def protect_threshold(self, service: Service) -> float:
-        detail = self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)
+        detail = self._detail(service)
         return float(detail["protectThreshold"]) if detail else 0
 
     def services(self) -> list[Service]:

@@ -1,7 +1,7 @@
 """A report as lines that fit an instance's metadata, and back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 METADATA_KEY = "report"
@@ -40,12 +40,29 @@ def read(cluster: str, metadata: Mapping[str, str]) -> Part | None:
     return Part(found[1], int(found[2]), int(found[3]), int(found[4]), found[5])
 
 
-def join(first: Part, others: list[Part]) -> str | None:
-    """The whole report, or None while its parts are from different writes."""
-    parts = {
-        p.number: p.text
-        for p in [first, *others]
-        if (p.process, p.sequence) == (first.process, first.sequence)
-    }
-    numbers = range(1, first.of + 1)
-    return "".join(parts[n] for n in numbers) if all(n in parts for n in numbers) else None
+def numbered(number: int, rows: Iterable[tuple[str, Mapping[str, str]]]) -> tuple[list[Part], bool]:
+    """The parts that belong in the report service of this number, and whether any row was bad."""
+    parts, any_bad = [], False
+    for cluster, metadata in rows:
+        try:
+            parts.append(read(cluster, metadata))
+        except ValueError:
+            any_bad = True
+    return [part for part in parts if part and part.number == number], any_bad
+
+
+def later_numbers(firsts: Iterable[Part]) -> range:
+    return range(2, max((part.of for part in firsts), default=1) + 1)
+
+
+def assemble(parts: Collection[Part]) -> dict[str, str | None]:
+    """Each process's report, or None while its parts are from different writes."""
+    texts = {(part.process, part.sequence, part.number): part.text for part in parts}
+
+    def whole(first: Part) -> str | None:
+        found = [texts.get((first.process, first.sequence, n), "") for n in range(1, first.of + 1)]
+        return "".join(found) if all(found) else None
+
+    # After a reconnect, the old connection's report can linger beside the new one.
+    firsts = sorted((part for part in parts if part.number == 1), key=lambda part: part.sequence)
+    return {first.process: whole(first) for first in firsts}

@@ -6,6 +6,8 @@ from typing import Literal
 MARK_KEY = "mark"
 GOODBYE_KEY = "goodbye"
 MORE = "*"  # stands for the entries that did not fit
+# Spring Cloud LoadBalancer keeps its list for 35 s. Any other caller may have such a cache above its SDK.
+LAG = 40.0
 
 Names = list[str]
 

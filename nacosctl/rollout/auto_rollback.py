@@ -56,5 +56,5 @@ def _roll_back(rollout: Rollout, goals: dict[Run, Goal], failure: Failure) -> Fa
         error.message = f"{failure.message}\nThe release was rolled back. {error.message}"
         error.hint, error.run = "To go on waiting:", ("rollback",)
         return error
-    back = words.labels(dict.fromkeys(name for one in undos.values() for name in one.back))
+    back = words.labels(name for one in undos.values() for name in one.back)
     return RolledBack(f"{failure.message}\nRolled back: {back} serves, as before.")

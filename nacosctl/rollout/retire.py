@@ -64,7 +64,7 @@ def retire(rollout: Rollout, version: str | None, block: bool) -> None:
         if not rollout.options.dry_run:
             run.apply(retirement.plan)
             run.close("done")
-    names = words.labels(dict.fromkeys(name for one in retirements.values() for name in one.versions))
+    names = words.labels(name for one in retirements.values() for name in one.versions)
     rollout.headline = f"{names} is retired: power it off."
 
 

@@ -48,7 +48,7 @@ def rollback(rollout: Rollout, only: str | None, to: str | None, min_instances: 
     rollout.rehearse({run: surveys[run] for run in undos}, planners)
     if not rollout.options.dry_run:
         undo_all(rollout, undos)
-    back = words.labels(dict.fromkeys(name for undo in undos.values() for name in undo.back))
+    back = words.labels(name for undo in undos.values() for name in undo.back)
     bad = dict.fromkeys(name for undo in undos.values() for name in undo.bad)
     rollout.headline = f"Rolled back to {back}" + (f"; offline: {words.labels(bad)}." if bad else ".")
 

@@ -1,5 +1,4 @@
 import uuid
-from contextlib import ExitStack, contextmanager
 
 from testbed import python as py
 from testbed.process import wait_until
@@ -9,15 +8,6 @@ KINDS = ["2.0", "3.1", "r-nacos"]
 
 def unique():
     return f"py-{uuid.uuid4().hex[:10]}"
-
-
-@contextmanager
-def running(*apps):
-    """Starts them side by side."""
-    with ExitStack() as stack:
-        for app in apps:
-            stack.callback(app.start().stop)
-        yield [app.ready() for app in apps]
 
 
 def report_of(nacos, service, port, holds=lambda report: True, what="a report"):

@@ -8,12 +8,13 @@ from nacosctl.protocol import names
 from testbed import python as py
 from testbed.process import wait_until
 from testbed.registry import Registry
-from tests.companion.helpers import report_of, running, states
+from testbed.together import together
+from tests.companion.helpers import report_of, states
 
 
 def test_a_report_of_several_parts_is_read_whole(grpc_nacos, service, nacosctl):
     callers = [f"{n:012x}" for n in range(150)]
-    with running(py.provider(grpc_nacos, service, "v1")) as [v1], httpx.Client(timeout=60) as client:
+    with together(py.provider(grpc_nacos, service, "v1")) as [v1], httpx.Client(timeout=60) as client:
         for caller in callers:
             client.get(v1.url, headers={names.CALLER_HEADER: f"{caller} {v1.address}"})
         report_of(grpc_nacos, service, v1.port, lambda report: report.callers == callers)
@@ -44,7 +45,7 @@ def test_a_canary_counts_its_calls_and_errors(servers, service):
     nacos = servers("r-nacos")
     intent = {"format": 1, "version_key": "version", "versions": {"v2": "canary"}}
     Registry(nacos).put_config(names.intent("DEFAULT_GROUP", service), json.dumps(intent), names.GROUP)
-    with running(
+    with together(
         *(py.provider(nacos, service, "v2", framework=each) for each in ("fastapi", "flask"))
     ) as apps:
         for app in apps:

@@ -14,7 +14,8 @@ from testbed.cli import Nacosctl
 from testbed.load import Load
 from testbed.process import wait_until
 from testbed.registry import Registry
-from tests.companion.helpers import KINDS, report_of, running, states, unique
+from testbed.together import together
+from tests.companion.helpers import KINDS, report_of, states, unique
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -23,7 +24,7 @@ def shop(request, servers):
     v1 = py.provider(nacos, service, "v1", build="abc")
     v2 = py.provider(nacos, service, "v2", framework="flask")
     consumers = [py.consumer(nacos, service, framework=each) for each in ("fastapi", "flask")]
-    with running(v1, v2, *consumers), Nacosctl() as nacosctl:
+    with together(v1, v2, *consumers), Nacosctl() as nacosctl:
         yield SimpleNamespace(
             nacos=nacos,
             service=service,

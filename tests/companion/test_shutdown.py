@@ -12,7 +12,8 @@ from testbed import python as py
 from testbed.load import Load
 from testbed.process import wait_until
 from testbed.registry import Registry
-from tests.companion.helpers import report_of, running, states
+from testbed.together import together
+from tests.companion.helpers import report_of, states
 
 PRELOAD = {"GUNICORN_CMD_ARGS": "--preload"}
 
@@ -41,7 +42,7 @@ def worker_pids(app):
 def test_sigterm_under_load_fails_no_call(servers, service, kind, framework, workers, env):
     nacos = servers(kind)
     old = py.provider(nacos, service, "v1", framework=framework, workers=workers, env=env)
-    with running(old, py.provider(nacos, service, "v2"), py.consumer(nacos, service)) as [_, _, consumer]:
+    with together(old, py.provider(nacos, service, "v2"), py.consumer(nacos, service)) as [_, _, consumer]:
         with Load(f"{consumer.url}?ms=100") as load:
             wait_until(lambda: {"v1", "v2"} <= {call.body for call in load.calls}, "both to serve")
             terminate(old)
@@ -56,7 +57,7 @@ def test_it_goes_on_answering_a_caller_that_cannot_report_but_only_up_to_the_lim
     nacos = servers("r-nacos")
     patient = py.provider(nacos, service, "v1", shutdown_limit=600)
     hasty = py.provider(nacos, service, "v1", shutdown_limit=1, framework="flask")
-    with running(patient, hasty):
+    with together(patient, hasty):
         for app in (patient, hasty):
             httpx.get(app.url, timeout=60)
             terminate(app)
@@ -77,7 +78,7 @@ def test_it_goes_on_answering_a_caller_that_cannot_report_but_only_up_to_the_lim
 def test_a_consumer_that_has_ended_cleanly_holds_no_release_up(servers, service, nacosctl, kind, framework):
     nacos = servers(kind)
     consumers = [py.consumer(nacos, service, framework=framework), py.consumer(nacos, service)]
-    with running(py.provider(nacos, service, "v1"), *consumers) as [v1, leaving, _]:
+    with together(py.provider(nacos, service, "v1"), *consumers) as [v1, leaving, _]:
         wait_until(lambda: httpx.get(leaving.url, timeout=60).text == "v1", "a call to arrive")
         report_of(nacos, service, v1.port, lambda report: report.callers)
         leaving.process.stop()

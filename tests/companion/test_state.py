@@ -17,7 +17,8 @@ from testbed.nacos import Nacos
 from testbed.ports import free_port
 from testbed.process import wait_until
 from testbed.registry import Registry
-from tests.companion.helpers import report_of, running, states
+from testbed.together import together
+from tests.companion.helpers import report_of, states
 
 
 @pytest.fixture
@@ -112,7 +113,7 @@ def test_sigterm_stops_work_and_waits_for_what_is_in_flight(servers, service, ob
 def test_it_starts_as_the_intent_says_and_a_canary_holds_its_work(grpc_nacos, service, observer, journal):
     put_intent(grpc_nacos, service, v1="standby", v2="live", v3="canary", v4="canary")
     own_settings = {"v1": True, "v2": False, "v3": True, "v4": True, "unlisted": False}
-    with running(
+    with together(
         *(observer(grpc_nacos, version, enabled=enabled) for version, enabled in own_settings.items())
     ) as apps:
         wait_until(lambda: all(heard(journal, version) for version in own_settings), "the first events")
@@ -136,7 +137,7 @@ def test_it_starts_as_the_intent_says_and_a_canary_holds_its_work(grpc_nacos, se
 def test_an_unreadable_intent_is_named_and_followed_once_it_can_be_read(servers, service, observer, kind):
     nacos = servers(kind)
     put_intent(nacos, service, "not json")
-    with running(observer(nacos, "v1"), observer(nacos, "v2", enabled=False)) as [v1, v2]:
+    with together(observer(nacos, "v1"), observer(nacos, "v2", enabled=False)) as [v1, v2]:
         assert report_of(nacos, service, v1.port, lambda report: report.intent_error).state == "online"
         assert report_of(nacos, service, v2.port, lambda report: report.intent_error).state == "drained"
         put_intent(nacos, service, v1="standby", v2="live")
@@ -156,7 +157,7 @@ def test_a_restart_of_nacos_changes_nothing_and_reverses_nothing(request, servic
         apps += [py.provider(nacos, called, "v1"), py.consumer(nacos, called)]
         late = observer(nacos, "v3")
         request.addfinalizer(late.stop)
-        with running(*apps) as [v1, v2, provider, consumer]:
+        with together(*apps) as [v1, v2, provider, consumer]:
             wait_until(
                 lambda: len(registry.instances(service, addresses=[v1.address, v2.address])) == 2, "both"
             )
@@ -199,7 +200,7 @@ def test_with_login_on_it_works_in_a_namespace_and_leaves_no_file_or_secret(serv
             refused.answers,
             lambda: "check the user name and password" in refused.process.log(),
         ]
-        with running(v1, v2, py.consumer(nacos, service, env=env), refused) as apps:
+        with together(v1, v2, py.consumer(nacos, service, env=env), refused) as apps:
             result = nacosctl(nacos, service, "offline", "--version", "v1", "--require-confirmed", env=scope)
             assert (states(result, "consumers"), states(result, "drains")) == (["confirmed"], ["drained"])
             assert httpx.get(refused.url, timeout=60).text == "v3"

@@ -17,7 +17,8 @@ from testbed.brokers import RabbitMQ
 from testbed.cli import Nacosctl
 from testbed.journal import Journal
 from testbed.process import wait_until
-from tests.companion.helpers import running, states, unique
+from testbed.together import together
+from tests.companion.helpers import states, unique
 
 RETURNED = [
     "pika-blocking",
@@ -132,13 +133,13 @@ def bench(nacos3, tmp_path_factory):
         # Messages are waiting when v2 boots, so a consumer that starts for a moment gets one.
         for kind in MESSAGES:
             bench.send(kind)
-        with bench.connection, bench.celery, running(*bench.workers["v2"]):
+        with bench.connection, bench.celery, together(*bench.workers["v2"]):
             # An offline version still serves what is opted out, and the queues that are its alone.
             for kind in ("always-queue", "always-celery"):
                 bench.send(kind)
             for kind in ("always-queue", "always-celery", "always-job"):
                 wait_until(lambda kind=kind: bench.journal.entries("end", kind, "v2"), f"{kind} on v2")
-            with running(*bench.workers["v1"]):
+            with together(*bench.workers["v1"]):
                 bench.check()
                 yield bench
 

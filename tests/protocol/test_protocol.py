@@ -58,14 +58,14 @@ def test_a_report_survives_its_parts(app, callers):
         app=app, ip="::1", port=1, cluster="A", state="online", callers=[f"{n:012x}" for n in range(callers)]
     )
     lines = carrier.split(PROCESS, 3, codec.dumps(report))
-    first, *others = (carrier.read("DEFAULT", {"report": line}) for line in lines)
-    assert codec.loads(ProviderReport, carrier.join(first, others)) == report
+    parts = [carrier.read("DEFAULT", {"report": line}) for line in lines]
+    assert codec.loads(ProviderReport, carrier.assemble(parts)[PROCESS]) == report
 
 
 def test_parts_of_different_writes_do_not_join():
     old, new = (carrier.split(PROCESS, sequence, "x" * 1000) for sequence in (1, 2))
     first, second = (carrier.read("DEFAULT", {"report": line}) for line in (old[0], new[1]))
-    assert carrier.join(first, [second]) is None
+    assert carrier.assemble([first, second]) == {PROCESS: None}
 
 
 @pytest.mark.parametrize("text", ["[]", "{", '{"mark":"7"}', '{"mark":true}', '{"busy":[1]}', "[" * 5000])

@@ -3,7 +3,6 @@
 import json
 import uuid
 from collections import Counter
-from contextlib import ExitStack, contextmanager
 
 import httpx
 
@@ -19,18 +18,6 @@ _http = httpx.Client(timeout=180, trust_env=False, limits=httpx.Limits(max_keepa
 
 def new_service(prefix="orders"):
     return f"{prefix}-{uuid.uuid4().hex[:10]}"
-
-
-@contextmanager
-def running(*apps):
-    """Starts them side by side."""
-    with ExitStack() as stack:
-        for app in apps:
-            stack.callback(app.close)
-            app.start()
-        for app in apps:
-            app.ready()
-        yield apps
 
 
 def get(url, **query):

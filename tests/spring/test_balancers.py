@@ -7,7 +7,8 @@ from testbed import spring
 from testbed.ports import free_port
 from testbed.process import wait_until
 from testbed.registry import Registry
-from tests.spring.apps import CLIENTS, get, new_service, reports, running, shares, until_answered_by
+from testbed.together import together
+from tests.spring.apps import CLIENTS, get, new_service, reports, shares, until_answered_by
 
 BALANCER = "spring.cloud.loadbalancer"
 STATIC = new_service("static")
@@ -22,7 +23,7 @@ def rnacos(servers):
 def backends(rnacos):
     """Stock providers, which each test lists under a service of its own."""
     unlisted = {f"{spring.DISCOVERY}.register-enabled": False}
-    with running(
+    with together(
         *(spring.provider(rnacos, "any", v, starter=False, properties=unlisted) for v in ("v1", "v2"))
     ) as both:
         yield both

@@ -10,13 +10,13 @@ from nacosctl.protocol import names
 from nacosctl.protocol.digest import digest
 from testbed import spring
 from testbed.process import wait_until
+from testbed.together import together
 from tests.spring.apps import (
     CLIENTS,
     UNTIL_RELEASED,
     get,
     new_service,
     reports,
-    running,
     shares,
     states,
     switch,
@@ -33,7 +33,7 @@ PATIENT = {
 @pytest.fixture(scope="module")
 def apps(nacos3):
     service = new_service()
-    with running(
+    with together(
         spring.provider(nacos3, service, "v1", properties=PATIENT),
         spring.provider(nacos3, service, "v2", reactive=True),
         spring.consumer(nacos3, service, properties=PATIENT),

@@ -11,11 +11,11 @@ from testbed.load import Load
 from testbed.nacos import Nacos
 from testbed.process import wait_until
 from testbed.registry import Registry
+from testbed.together import together
 from tests.spring.apps import (
     chores,
     get,
     reports,
-    running,
     states,
     switch,
     until_answered_by,
@@ -38,7 +38,7 @@ def test_a_restart_of_nacos_changes_nothing(kind, boot, service, nacosctl):
     with Nacos(kind) as nacos:
         old = spring.provider(nacos, service, "v1", boot=boot, extras=["Chores"])
         new = spring.provider(nacos, service, "v2", boot=boot, extras=["Chores"], enabled=False)
-        with running(old, new, spring.consumer(nacos, service, boot=boot)) as (_, _, consumer):
+        with together(old, new, spring.consumer(nacos, service, boot=boot)) as (_, _, consumer):
             until_chores(old, "start")
             # By hand, so that no intent can put it right.
             switch(new, enabled=True, weight=7)
@@ -68,7 +68,7 @@ def test_instances_follow_a_release_that_they_missed(service):
     with Nacos("r-nacos", auth=True) as nacos:
         old = spring.provider(nacos, service, "v1", extras=["Chores"])
         new = spring.provider(nacos, service, "v2", extras=["Chores"], enabled=False)
-        with running(old, new):
+        with together(old, new):
             until_chores(old, "start")
             for app in old, new:
                 app.process.freeze()

@@ -6,7 +6,8 @@ from nacosctl.protocol import names
 from testbed import spring
 from testbed.process import wait_until
 from testbed.registry import Registry
-from tests.spring.apps import chores, get, running, states, switch, until_chores, until_reported, write_intent
+from testbed.together import together
+from tests.spring.apps import chores, get, states, switch, until_chores, until_reported, write_intent
 
 
 def until_event(app, **fields):
@@ -83,7 +84,7 @@ def test_instances_start_as_the_last_release_left_their_versions(servers, servic
     registry.settle(service)
     nacosctl(nacos, service, "promote", "--assume-after", "0")
 
-    with running(
+    with together(
         spring.provider(nacos, service, "v1", extras=["Chores"]),
         spring.provider(nacos, service, "v2", enabled=False, extras=["Chores"]),
         spring.provider(nacos, service, "v3", boot="2.7"),

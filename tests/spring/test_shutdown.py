@@ -9,11 +9,11 @@ from nacosctl.protocol import names
 from testbed import spring
 from testbed.load import Load
 from testbed.process import wait_until
+from testbed.together import together
 from tests.spring.apps import (
     UNTIL_RELEASED,
     get,
     reports,
-    running,
     states,
     switch,
     until_answered_by,
@@ -31,7 +31,7 @@ def test_sigterm_under_load_fails_no_call(boot, kind, servers, service):
     leaving = spring.provider(nacos, service, "v1", boot=boot, properties=PATIENT, extras=["Chores"])
     staying = spring.provider(nacos, service, "v2", enabled=False)
     consumer = spring.consumer(nacos, service)
-    with running(leaving, staying, consumer), ThreadPoolExecutor() as background:
+    with together(leaving, staying, consumer), ThreadPoolExecutor() as background:
         until_answered_by({"v1"}, consumer.url)
         slow = background.submit(get, consumer.url, ms=UNTIL_RELEASED)
         wait_until(lambda: leaving.stats()["waiting"], "the slow call to arrive")
@@ -71,7 +71,7 @@ def test_a_consumer_that_shut_down_does_not_hold_a_release(kind, servers, servic
     leaving = spring.consumer(
         nacos, service, properties={f"{spring.DISCOVERY}.graceful-shutdown-wait-time": 0}
     )
-    with running(provider, leaving, spring.consumer(nacos, service)) as (_, _, staying):
+    with together(provider, leaving, spring.consumer(nacos, service)) as (_, _, staying):
         for consumer in leaving, staying:
             until_answered_by({"v1"}, consumer.url)
         remaining = provider.stats()["last_caller"].split()[0]

@@ -12,7 +12,8 @@ from nacosctl.protocol import names
 from testbed import python, spring, spring_build
 from testbed.load import Load
 from testbed.process import wait_until
-from tests.spring.apps import CLIENTS, get, reports, running, states, switch, until_answered_by, until_chores
+from testbed.together import together
+from tests.spring.apps import CLIENTS, get, reports, states, switch, until_answered_by, until_chores
 
 
 @pytest.mark.parametrize(
@@ -30,7 +31,7 @@ def test_an_offline_version_can_be_killed_at_once(boot, kind, servers, service, 
     ]
     calls.append((f"http://{reactive.address}/route", {"mode": "async"}))
 
-    with running(servlet, reactive, consumer), ExitStack() as stack:
+    with together(servlet, reactive, consumer), ExitStack() as stack:
         for url, query in calls:
             until_answered_by({"v1", "v2"}, url, **query)
         loads = [stack.enter_context(Load(str(httpx.URL(url, params=query)), 8, 1)) for url, query in calls]
