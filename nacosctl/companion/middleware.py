@@ -47,15 +47,15 @@ class AsgiMiddleware:
         if scope["type"] == "lifespan":
             return await self._lifespan(scope, receive, send)
         traffic = self._host._serving()
-        caller = agent = b""
+        header = agent = b""
         for name, value in scope["headers"]:
             if name == _ASGI_HEADER:
-                caller = value
+                header = value
             elif name == b"user-agent":
                 agent = value
         if self._management.covers(scope["path"], agent.decode("latin-1")):
             return await self.app(scope, receive, send)
-        traffic.begin(caller.decode("latin-1"), (scope.get("client") or ("",))[0])
+        caller = traffic.begin(header.decode("latin-1"), (scope.get("client") or ("",))[0])
         failed = False
 
         def watch(message: Message) -> Awaitable[None]:
@@ -69,7 +69,7 @@ class AsgiMiddleware:
             failed = True
             raise
         finally:
-            traffic.end(failed)
+            traffic.end(caller, failed)
 
     async def _lifespan(self, scope: Message, receive: Receive, send: Send) -> None:
         asked: list[Message] = []
@@ -110,12 +110,12 @@ class WsgiMiddleware:
         traffic = self._host._serving()
         if self._management.covers(environ.get("PATH_INFO", ""), environ.get("HTTP_USER_AGENT", "")):
             return self.app(environ, start_response)
-        traffic.begin(environ.get(_WSGI_HEADER, ""), environ.get("REMOTE_ADDR") or "")
-        response = _Response(traffic, start_response)
+        caller = traffic.begin(environ.get(_WSGI_HEADER, ""), environ.get("REMOTE_ADDR") or "")
+        response = _Response(traffic, caller, start_response)
         try:
             response.body = self.app(environ, response.start if traffic.counting else start_response)
         except BaseException:
-            traffic.end(failed=True)
+            traffic.end(caller, failed=True)
             raise
         return response
 
@@ -123,11 +123,11 @@ class WsgiMiddleware:
 class _Response:
     """The server closes it when it has sent the body, or has given up."""
 
-    __slots__ = ("_failed", "_open", "_start_response", "_traffic", "body")
+    __slots__ = ("_caller", "_failed", "_open", "_start_response", "_traffic", "body")
     body: Iterable[bytes]
 
-    def __init__(self, traffic: Traffic, start_response: Any) -> None:
-        self._traffic, self._start_response = traffic, start_response
+    def __init__(self, traffic: Traffic, caller: str, start_response: Any) -> None:
+        self._traffic, self._caller, self._start_response = traffic, caller, start_response
         self._open, self._failed = True, False
 
     def start(self, status: str, *rest: Any, **options: Any) -> Any:
@@ -149,4 +149,4 @@ class _Response:
                 if close := getattr(self.body, "close", None):
                     close()
             finally:
-                self._traffic.end(self._failed)
+                self._traffic.end(self._caller, self._failed)

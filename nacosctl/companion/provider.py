@@ -139,8 +139,9 @@ class Provider:
 
     def _state(self) -> tuple[Literal["online", "draining", "drained"], list[str], list[str], list[str]]:
         """The state, what is in flight, the callers, and those that are still calling."""
-        callers, calling = self.traffic.callers()
+        # In this order: a request that has just ended is still seen among the calling.
         busy = [] if self._online else self.busy()
+        callers, calling = self.traffic.callers()
         drained = self._online is False and not busy and not calling
         self._undrained.set(not drained)
         if drained and self._undrained.true_of_another():

@@ -29,7 +29,8 @@ class Traffic:
         self._calls = self._errors = 0
         self._shown, self._shown_at = (0, 0), -math.inf
 
-    def begin(self, header: str, remote_ip: str) -> None:
+    def begin(self, header: str, remote_ip: str) -> str:
+        """The caller, for `end`."""
         process, _, address = header.partition(" ")
         vouched = address == self.address and names.PROCESS_ID.fullmatch(process)
         caller = process if vouched else remote_ip[:60] or "unknown"
@@ -44,9 +45,13 @@ class Traffic:
                 self._longest_gap[caller] = max(now - last, self._longest_gap.get(caller, 0))
         if last is None or now >= self._offline_at:
             self.on_news()
+        return caller
 
-    def end(self, failed: bool = False) -> None:
+    def end(self, caller: str, failed: bool = False) -> None:
         with self._lock:
+            # One that cannot report may call again as soon as a long call has been answered.
+            if not names.PROCESS_ID.fullmatch(caller):
+                self._last_call[caller] = self._clock()
             self.in_flight -= 1
             if self.counting:
                 self._calls += 1

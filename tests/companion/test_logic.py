@@ -45,8 +45,7 @@ def traffic(clock):
 
 
 def call(traffic, header="", ip="127.0.0.9"):
-    traffic.begin(header, ip)
-    traffic.end()
+    traffic.end(traffic.begin(header, ip))
 
 
 def balancer_of(*instances):
@@ -62,6 +61,17 @@ def test_only_a_header_that_names_this_instance_names_the_caller(traffic, header
     call(traffic, header)
     call(traffic, f"{PROCESS} {ME}", "127.0.0.8")
     assert traffic.callers() == ([PROCESS, "127.0.0.9"], [])
+
+
+def test_a_caller_with_no_report_is_still_calling_when_its_long_call_ends(traffic, clock):
+    callers = [traffic.begin("", "127.0.0.9"), traffic.begin(f"{PROCESS} {ME}", "127.0.0.8")]
+    traffic.switched(online=False)
+    clock.now += 30
+    for caller in callers:
+        traffic.end(caller)
+    assert traffic.callers()[1] == ["127.0.0.9"]
+    clock.now += 4
+    assert traffic.callers()[1] == []
 
 
 @pytest.mark.parametrize(("gaps", "quiet"), [([], 4), ([1], 4), ([10, 1], 20), ([45], 60)])
