@@ -1,6 +1,6 @@
 package io.nacosctl.spring.consumer;
 
-import io.nacosctl.spring.nacos.Fields;
+import io.nacosctl.spring.support.Fields;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -69,7 +69,7 @@ final class BalancerSetup implements BeanPostProcessor, SmartInitializingSinglet
       return rewired;
     }
     if (rewired != below) {
-      Fields.write(supplier, "delegate", rewired);
+      Fields.trySet(supplier, "delegate", rewired);
     }
     return supplier;
   }

@@ -4,8 +4,8 @@ import feign.Client;
 import feign.Request;
 import feign.Response;
 import io.nacosctl.spring.consumer.Call.Attempt;
-import io.nacosctl.spring.nacos.Fields;
 import io.nacosctl.spring.protocol.Names;
+import io.nacosctl.spring.support.Fields;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -29,9 +29,9 @@ final class FeignHook extends ClientHook {
         || bean instanceof RetryableFeignBlockingLoadBalancerClient)) {
       return false;
     }
-    Client http = (Client) Fields.read(bean, "delegate");
+    Client http = (Client) Fields.find(bean, "delegate");
     return http != null
-        && Fields.write(
+        && Fields.trySet(
             bean, "delegate", (Client) (request, options) -> send(http, request, options));
   }
 

@@ -1,7 +1,7 @@
 package io.nacosctl.spring.consumer;
 
 import com.alibaba.cloud.nacos.discovery.NacosServiceDiscovery;
-import io.nacosctl.spring.nacos.Fields;
+import io.nacosctl.spring.support.Fields;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Map;
@@ -54,8 +54,8 @@ final class Stock {
   }
 
   static boolean isNacosBalancer(Object balancer) {
-    Object algorithms = Fields.read(balancer, "loadBalancerAlgorithmMap");
-    Object filters = Fields.read(balancer, "serviceInstanceFilters");
+    Object algorithms = Fields.find(balancer, "loadBalancerAlgorithmMap");
+    Object filters = Fields.find(balancer, "serviceInstanceFilters");
     return is(balancer, NACOS + "loadbalancer.NacosLoadBalancer")
         && (filters == null || ((Collection<?>) filters).isEmpty())
         && (algorithms == null

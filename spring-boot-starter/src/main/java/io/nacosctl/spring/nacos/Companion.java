@@ -3,6 +3,8 @@ package io.nacosctl.spring.nacos;
 import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import com.alibaba.cloud.nacos.NacosServiceManager;
 import com.alibaba.nacos.api.naming.NamingService;
+import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.support.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -49,9 +51,9 @@ public final class Companion {
   public synchronized Session session() {
     NamingService naming = naming();
     boolean sameClient = session != null && session.naming == naming;
-    Object grpc = sameClient ? session.grpc : Fields.read(naming, "clientProxy.grpcClientProxy");
+    Object grpc = sameClient ? session.grpc : Fields.find(naming, "clientProxy.grpcClientProxy");
     // The client reconnects by itself, and tells nobody.
-    Object connection = Fields.read(grpc, "rpcClient.currentConnection");
+    Object connection = Fields.find(grpc, "rpcClient.currentConnection");
     if (grpc != null && !"UP".equals(naming.getServerStatus())) {
       return null;
     }

@@ -3,6 +3,7 @@ package io.nacosctl.spring.nacos;
 import com.alibaba.nacos.api.exception.NacosException;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Part;
+import io.nacosctl.spring.support.Threads;
 import java.util.List;
 
 /** Keeps one report in Nacos up to date. */

@@ -3,6 +3,8 @@ package io.nacosctl.spring.nacos;
 import com.alibaba.nacos.api.exception.NacosException;
 import com.alibaba.nacos.api.naming.NamingService;
 import com.alibaba.nacos.api.naming.pojo.Instance;
+import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.support.Threads;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -42,10 +44,10 @@ public final class Session {
 
   /** The very object that the client will register after a reconnect, or null if none. */
   public Instance registration(String service, String group) {
-    Object all = Fields.read(grpc, "redoService.registeredInstances");
+    Object all = Fields.find(grpc, "redoService.registeredInstances");
     Object redo = all instanceof Map ? ((Map<?, ?>) all).get(group + "@@" + service) : null;
-    Object instance = Fields.read(redo, "data");
-    boolean leaving = Boolean.TRUE.equals(Fields.read(redo, "unregistering"));
+    Object instance = Fields.find(redo, "data");
+    boolean leaving = Boolean.TRUE.equals(Fields.find(redo, "unregistering"));
     return instance instanceof Instance && !leaving ? (Instance) instance : null;
   }
 

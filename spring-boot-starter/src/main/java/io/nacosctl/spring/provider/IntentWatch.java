@@ -6,12 +6,12 @@ import com.alibaba.nacos.api.config.ConfigService;
 import com.alibaba.nacos.api.config.listener.AbstractListener;
 import com.alibaba.nacos.api.config.listener.Listener;
 import com.alibaba.nacos.api.exception.NacosException;
-import io.nacosctl.spring.nacos.Fields;
-import io.nacosctl.spring.nacos.Loop;
-import io.nacosctl.spring.nacos.Threads;
-import io.nacosctl.spring.nacos.Trouble;
 import io.nacosctl.spring.protocol.Intent;
 import io.nacosctl.spring.protocol.Names;
+import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.support.Loop;
+import io.nacosctl.spring.support.Threads;
+import io.nacosctl.spring.support.Trouble;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Properties;
@@ -139,8 +139,8 @@ final class IntentWatch {
       config = NacosFactory.createConfigService(properties);
       // A 3.x client calls the default namespace "public", which for config on Nacos 2.x is
       // another.
-      if ("public".equals(Fields.read(config, "worker.agent.tenant"))) {
-        Fields.write(config, "worker.agent.tenant", "");
+      if ("public".equals(Fields.find(config, "worker.agent.tenant"))) {
+        Fields.trySet(config, "worker.agent.tenant", "");
       }
     }
     return config;

@@ -1,7 +1,7 @@
 package io.nacosctl.spring.provider;
 
-import io.nacosctl.spring.nacos.Threads;
 import io.nacosctl.spring.protocol.Report;
+import io.nacosctl.spring.support.Threads;
 import java.util.concurrent.atomic.LongAdder;
 
 /** How a canary's requests have ended, for the gates of a stepped release. */

@@ -4,8 +4,8 @@ import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import com.alibaba.nacos.api.exception.NacosException;
 import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.nacos.Session;
-import io.nacosctl.spring.nacos.Threads;
 import io.nacosctl.spring.protocol.Intent;
+import io.nacosctl.spring.support.Threads;
 
 /**
  * Whether this instance is online. Nacos leaves a disabled instance out of the list, just like one

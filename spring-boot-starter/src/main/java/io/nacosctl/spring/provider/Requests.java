@@ -1,7 +1,7 @@
 package io.nacosctl.spring.provider;
 
-import io.nacosctl.spring.nacos.Threads;
 import io.nacosctl.spring.provider.Callers.Caller;
+import io.nacosctl.spring.support.Threads;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 

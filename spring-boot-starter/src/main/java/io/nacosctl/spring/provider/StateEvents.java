@@ -2,7 +2,7 @@ package io.nacosctl.spring.provider;
 
 import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.InstanceStateEvent;
-import io.nacosctl.spring.nacos.Threads;
+import io.nacosctl.spring.support.Threads;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package io.nacosctl.spring.provider;
 
 import io.nacosctl.spring.Work;
-import io.nacosctl.spring.nacos.Loop;
-import io.nacosctl.spring.nacos.Threads;
-import io.nacosctl.spring.nacos.Trouble;
+import io.nacosctl.spring.support.Loop;
+import io.nacosctl.spring.support.Threads;
+import io.nacosctl.spring.support.Trouble;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.concurrent.ScheduledExecutorService;

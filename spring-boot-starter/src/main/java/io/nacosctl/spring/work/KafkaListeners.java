@@ -1,5 +1,6 @@
 package io.nacosctl.spring.work;
 
+import io.nacosctl.spring.support.Fields;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.ApplicationEventPublisherAware;
 import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;

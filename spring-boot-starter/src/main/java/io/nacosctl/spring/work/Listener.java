@@ -1,6 +1,6 @@
 package io.nacosctl.spring.work;
 
-import io.nacosctl.spring.nacos.Threads;
+import io.nacosctl.spring.support.Threads;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;

@@ -3,6 +3,7 @@ package io.nacosctl.spring.work;
 import static org.quartz.Trigger.CompletedExecutionInstruction.DELETE_TRIGGER;
 import static org.quartz.Trigger.CompletedExecutionInstruction.NOOP;
 
+import io.nacosctl.spring.support.Fields;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

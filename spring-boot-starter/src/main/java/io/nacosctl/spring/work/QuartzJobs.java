@@ -1,5 +1,6 @@
 package io.nacosctl.spring.work;
 
+import io.nacosctl.spring.support.Fields;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;

@@ -1,5 +1,6 @@
 package io.nacosctl.spring.work;
 
+import io.nacosctl.spring.support.Fields;
 import org.apache.rocketmq.spring.support.DefaultRocketMQListenerContainer;
 
 /** Finds the containers of rocketmq-spring, which are all beans. */

@@ -1,5 +1,6 @@
 package io.nacosctl.spring.work;
 
+import io.nacosctl.spring.support.Fields;
 import java.util.OptionalLong;
 import java.util.SortedMap;
 import java.util.concurrent.TimeUnit;

@@ -1,5 +1,6 @@
 package io.nacosctl.spring.work;
 
+import io.nacosctl.spring.support.Fields;
 import java.util.Collections;
 import java.util.Map;
 import java.util.stream.Stream;

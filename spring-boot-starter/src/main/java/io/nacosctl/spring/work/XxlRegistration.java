@@ -1,5 +1,6 @@
 package io.nacosctl.spring.work;
 
+import io.nacosctl.spring.support.Fields;
 import java.lang.reflect.Method;
 import java.util.AbstractList;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.nacosctl.spring.nacos;
+package io.nacosctl.spring.support;
 
 import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;

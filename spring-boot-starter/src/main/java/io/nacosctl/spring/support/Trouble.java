@@ -1,4 +1,4 @@
-package io.nacosctl.spring.nacos;
+package io.nacosctl.spring.support;
 
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
