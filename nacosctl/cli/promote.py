@@ -6,6 +6,7 @@ from nacosctl.cli.verb import HIDDEN_HELP, Verb
 from nacosctl.errors import BadUsage
 from nacosctl.rollout import promote as flow
 from nacosctl.rollout.gates import CommandGate, ErrorRateGate, Gate, HttpGate, PrometheusGate
+from nacosctl.rollout.track import Request
 
 STEPS = ("steps", "bake", "until")
 GATES = (
@@ -29,7 +30,7 @@ def promote(call: Call) -> None:
         raise BadUsage("The new version needs a label.", "Deploy it with one.")
     if list(settings.steps) != sorted(settings.steps):
         raise BadUsage(f"The steps must rise: {','.join(map(str, settings.steps))}.")
-    request = flow.Request(
+    request = Request(
         settings.version,
         call.terms(),
         settings.min_instances,

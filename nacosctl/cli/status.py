@@ -5,8 +5,9 @@ from nacosctl.cli.settings import REPORTING
 from nacosctl.cli.verb import HIDDEN_HELP, Verb
 from nacosctl.errors import BadUsage, NacosFailure
 from nacosctl.nacos.parallel import each
+from nacosctl.output.namespace import namespace_view
 from nacosctl.output.result import Result
-from nacosctl.output.status import namespace_view, service_view, trouble_view
+from nacosctl.output.status import service_view, trouble_view
 from nacosctl.rollout import missing, namespace
 from nacosctl.rollout.reader import Scope
 from nacosctl.rollout.status import Status, require_sound, status_of

@@ -2,7 +2,8 @@ from nacosctl.cli.call import Call
 from nacosctl.cli.settings import REPORTING
 from nacosctl.cli.verb import HIDDEN_HELP, Verb
 from nacosctl.errors import BadUsage
-from nacosctl.rollout import readiness
+from nacosctl.rollout.drained import drained
+from nacosctl.rollout.readiness import ready
 
 
 def wait(call: Call) -> None:
@@ -12,9 +13,9 @@ def wait(call: Call) -> None:
         raise BadUsage("wait needs --version, and one of --ready and --drained.")
     with call.rollout() as rollout:
         if settings.ready:
-            readiness.ready(rollout, settings.version, settings.min_instances)
+            ready(rollout, settings.version, settings.min_instances)
         else:
-            readiness.drained(rollout, settings.version)
+            drained(rollout, settings.version)
 
 
 VERB = Verb(

@@ -1,4 +1,4 @@
-"""Reading what Nacos knows of a service's consumers and companions, and posting the mark."""
+"""Reading what Nacos knows of a service's consumers and companions."""
 
 import contextlib
 import time
@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from nacosctl.errors import Denied, NacosFailure
+from nacosctl.errors import Denied
 from nacosctl.nacos.client import Nacos
-from nacosctl.nacos.model import SNAPSHOT_LAG, WATCHER_AGENT, Instance, Service, Subscriber, instance_id
+from nacosctl.nacos.model import SNAPSHOT_LAG, WATCHER_AGENT, Service, Subscriber, instance_id
 from nacosctl.nacos.parallel import each
 from nacosctl.protocol import carrier, codec, names
-from nacosctl.protocol.reports import GOODBYE_KEY, MARK_KEY, ConsumerReport, ProviderReport
+from nacosctl.protocol.reports import GOODBYE_KEY, ConsumerReport, ProviderReport
 
 R = TypeVar("R", ConsumerReport, ProviderReport)
 
@@ -51,7 +51,7 @@ def read_reports(nacos: Nacos, service: Service) -> Evidence:
 
 def read_evidence(nacos: Nacos, service: Service) -> Evidence:
     evidence = Evidence()
-    signals = _signals(service)
+    signals = signals_of(service)
 
     def subscribers() -> None:
         evidence.subscribers = _subscribers(nacos, service)
@@ -71,28 +71,7 @@ def read_evidence(nacos: Nacos, service: Service) -> Evidence:
     return evidence
 
 
-def post_mark(nacos: Nacos, service: Service, mark: int) -> None:
-    # An address of its own for each mark, because r-nacos keeps an address's first metadata.
-    ip, port = names.report_address(f"{mark % 2**40:010x}00")
-    nacos.ask(
-        lambda driver: driver.register(_signals(service), Instance(ip, port, metadata={MARK_KEY: str(mark)}))
-    )
-
-
-def hasten_reports(nacos: Nacos, service: Service) -> None:
-    """Nacos shows a change 500 ms after the first one that is waiting. An entry that says nothing starts that
-    clock before the reports are written, so they show soon after."""
-
-    def touch(name: str) -> None:
-        with contextlib.suppress(NacosFailure):
-            nacos.ask(
-                lambda driver: driver.register(Service(names.GROUP, name), Instance("127.0.0.1", 1)), tries=1
-            )
-
-    each(touch, [names.consumers(service.group, service.name), names.providers(service.group, service.name)])
-
-
-def _signals(service: Service) -> Service:
+def signals_of(service: Service) -> Service:
     return Service(names.GROUP, names.signals(service.group, service.name))
 
 

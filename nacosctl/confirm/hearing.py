@@ -1,40 +1,24 @@
 """Asking one service's consumers and providers about one switch."""
 
-import threading
 import time
 
 from nacosctl.confirm.audience import Audience
-from nacosctl.confirm.evidence import hasten_reports, post_mark, read_evidence
+from nacosctl.confirm.evidence import read_evidence
+from nacosctl.confirm.herald import Herald
 from nacosctl.confirm.verdict import Judge, Policy, Switch, Verdict
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Instance, Service
 from nacosctl.protocol.reports import ProviderReport
-
-MARK_LIFE = 10  # Nacos drops the mark after 30 s, and a process that starts later must see it too
-HEAD_START = 0.2  # how long after the push the reports are given to arrive
-PER_COMPANION = 0.001
 
 
 class Hearing:
     def __init__(self, nacos: Nacos, service: Service, policy: Policy) -> None:
         self.verdict = Verdict()
         self.notes: set[str] = set()
+        self.herald = Herald(nacos, service)
         self._nacos, self._service, self._policy = nacos, service, policy
         self._audience = Audience(nacos.has_grpc)
         self._judge: Judge | None = None
-        self._posted = (0, 0.0)
-
-    def announce(self, mark: int, companions: int) -> None:
-        posted, when = self._posted
-        if mark != posted or time.monotonic() - when > MARK_LIFE:
-            post_mark(self._nacos, self._service, mark)
-            self._posted = (mark, time.monotonic())
-            # A report that misses the hastened snapshot waits for the next, so a crowd is not hastened.
-            head_start = HEAD_START + companions * PER_COMPANION
-            if mark != posted and head_start < 0.5 and self._nacos.product != "r-nacos":  # it has no snapshot
-                timer = threading.Timer(head_start, hasten_reports, [self._nacos, self._service])
-                timer.daemon = True
-                timer.start()
 
     def open(self, switch: Switch) -> None:
         self._judge = Judge(switch, self._policy, self._audience)
@@ -46,7 +30,7 @@ class Hearing:
         evidence = read_evidence(self._nacos, self._service)
         self.notes |= evidence.notes
         if any(mark < self._judge.switch.mark for mark in evidence.marks):
-            self.announce(self._judge.switch.mark, len(evidence.marks))
+            self.herald.announce(self._judge.switch.mark, len(evidence.marks))
         self.verdict = self._judge.verdict(served, evidence, now)
         return self.verdict
 

@@ -34,6 +34,9 @@ class Nacos:
             lambda driver: (driver.product, driver.has_grpc), tries=FEW_TRIES
         )
 
+    def __str__(self) -> str:
+        return f"{self.product} at {self.url}"
+
     @property
     def url(self) -> str:
         return self._active.http.url

@@ -56,7 +56,7 @@ class Screen:
 
     def announce(self, nacos: Nacos, services: Sequence[Service], dry_run: bool) -> None:
         groups = words.listed(dict.fromkeys(service.group for service in services))
-        server = f"{nacos.product} at {nacos.url}, namespace {nacos.namespace}" + "," * bool(services)
+        server = f"{nacos}, namespace {nacos.namespace}" + "," * bool(services)
         what = f"group {groups}, service {words.listed(service.name for service in services)}" * bool(
             services
         )

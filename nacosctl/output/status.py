@@ -1,4 +1,4 @@
-"""`status`, of services and of a namespace."""
+"""`status` of a service."""
 
 from collections.abc import Iterator
 
@@ -12,16 +12,13 @@ from nacosctl.output import text
 from nacosctl.output.result import (
     Block,
     Command,
-    Json,
     Result,
     View,
-    consumer_json,
-    instance_json,
-    server_json,
-    standing_json,
 )
+from nacosctl.output.status_json import status_json
 from nacosctl.output.verdicts import UNNAMED
-from nacosctl.rollout.status import Status, VersionRow
+from nacosctl.rollout.status import Status
+from nacosctl.rollout.versions import VersionRow
 
 LEAD = 9
 
@@ -32,27 +29,7 @@ def service_view(nacos: Nacos, statuses: list[Status]) -> Result:
             yield from [Text()] * bool(index)
             yield from _service(nacos, status, view, several=len(statuses) > 1)
 
-    return Result(_document(nacos, statuses, several=len(statuses) > 1), blocks)
-
-
-def namespace_view(nacos: Nacos, statuses: list[Status]) -> Result:
-    def blocks(view: View) -> Iterator[Block]:
-        yield Text.assemble(
-            text.plain(f"Namespace {nacos.namespace}", "bold"), "  ", text.plain(_server(nacos), "dim")
-        )
-        if not statuses:
-            yield text.plain("No service is registered.")
-            return
-        yield Text()
-        yield text.table(
-            ("SERVICE", "VERSIONS", "ONLINE", "ATTENTION"),
-            (_overview_row(status, view) for status in statuses),
-        )
-        yield Text()
-        first = next((status for status in statuses if _attention(status)), statuses[0])
-        yield Command(("status",), "consumers, and what to run next", _lead("Next"), first.survey.service)
-
-    return Result(_document(nacos, statuses, several=True), blocks)
+    return Result(status_json(nacos, statuses, several=len(statuses) > 1), blocks)
 
 
 def trouble_view(failure: Failure) -> Result:
@@ -65,7 +42,7 @@ def _service(nacos: Nacos, status: Status, view: View, several: bool) -> Iterato
         text.plain(service.name, "bold"),
         text.plain(f"  group {service.group}, namespace {nacos.namespace}", "dim"),
     )
-    yield text.plain(_server(nacos), "dim")
+    yield text.plain(str(nacos), "dim")
     yield Text()
     if status.versions:
         yield text.table(
@@ -85,19 +62,11 @@ def _service(nacos: Nacos, status: Status, view: View, several: bool) -> Iterato
     facts += [("Note", text.plain(note)) for note in (*_weight_note(status), *status.notes)]
     yield text.table(("", ""), ((Text(name.ljust(LEAD - 2), "bold dim"), value) for name, value in facts))
     for index, advice in enumerate(status.advice):
-        lead = _lead("Or" if index else "Next")
+        lead = ("Or" if index else "Next").ljust(LEAD)
         if advice.run:
             yield Command(advice.run, advice.why, lead, service if several else None)
         else:
             yield Text.assemble((lead, "bold dim"), text.plain(advice.why))
-
-
-def _server(nacos: Nacos) -> str:
-    return f"{nacos.product} at {nacos.url}"
-
-
-def _lead(word: str) -> str:
-    return word.ljust(LEAD)
 
 
 def _state(row: VersionRow) -> str:
@@ -172,69 +141,3 @@ def _release(status: Status) -> str:
     if release.guessed or not release.replaces:
         what = f"{old} was taken offline, leaving {new}" if release.guessed else f"{new} went first"
     return f"{what}; begun {_roughly(survey.now - release.started)} ago"
-
-
-def _overview_row(status: Status, view: View) -> list[str | Text]:
-    versions = [
-        Text.assemble(
-            text.plain(f"{words.label(row.version)} "),
-            text.plain(text.percent(status.share(row)), "green") if row.share else text.state(row.state),
-        )
-        for row in status.versions
-    ]
-    versions += [text.plain(f"{status.survey.hidden} hidden", "dim")] * bool(status.survey.hidden)
-    in_one_line = Text(", ").join(versions)
-    online = sum(row.online for row in status.versions)
-    total = sum(row.total for row in status.versions) + status.survey.hidden
-    return [
-        text.plain(str(status.survey.service), "bold"),
-        in_one_line if in_one_line.cell_len <= view.width // 3 else Text("\n").join(versions),
-        f"{online}/{total}",
-        text.plain(_attention(status), "yellow"),
-    ]
-
-
-def _attention(status: Status) -> str:
-    release = status.survey.journal.release
-    sick = sum(instance.enabled and not instance.healthy for instance in status.survey.instances)
-    found = {
-        "nothing serves": not status.serves,
-        "drift": bool(status.drift),
-        f"{sick} unhealthy": bool(sick),
-        "release under way": bool(release and release.phase in ("open", "closing")),
-        "rollback under way": bool(release and release.phase == "rolling-back"),
-        "see notes": bool(status.survey.notes),
-    }
-    return ", ".join(what for what, applies in found.items() if applies)
-
-
-def _document(nacos: Nacos, statuses: list[Status], several: bool) -> Json:
-    return server_json(nacos) | {
-        "services": [_service_json(status, several) for status in statuses],
-        "instances": [
-            instance_json(s.survey.service, member) for s in statuses for member in s.survey.members
-        ],
-        "consumers": [
-            consumer_json(
-                s.survey.service, consumer, "assumed" if consumer.silence else "confirmed", consumer.silence
-            )
-            for s in statuses
-            for consumer in s.consumers
-        ],
-        "hidden": sum(status.survey.hidden for status in statuses),
-    }
-
-
-def _service_json(status: Status, several: bool) -> Json:
-    service = status.survey.service if several else None
-    return standing_json(status, shares=True) | {
-        "drift": [
-            {"kind": drift.kind, "message": drift.text, "repairable": bool(drift.repair)}
-            for drift in status.drift
-        ],
-        "next": [
-            {"why": a.why, "command": Command(a.run, service=service) if a.run else None}
-            for a in status.advice
-        ],
-        "notes": status.notes,
-    }

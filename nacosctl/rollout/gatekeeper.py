@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from nacosctl.errors import Refused
-from nacosctl.rollout import promote_plan
+from nacosctl.rollout import newcomer
 from nacosctl.rollout.gates import Candidate, Gate
 from nacosctl.rollout.run import Run
 
@@ -28,7 +28,7 @@ class Gatekeeper:
         assert survey
         # An instance that is taken out on purpose is no sign of a bad version.
         needed = max(self._needed - max(self._taken_out() - self._out_at_start, 0), 1)
-        short = promote_plan.unready(survey, self._version, needed)
+        short = newcomer.unready(survey, self._version, needed)
         self._short_since = (self._short_since or time.monotonic()) if short else None
         if self._short_since and (deciding or time.monotonic() - self._short_since > GRACE):
             raise GateFailed(f"{self._run.service}: the new version lost instances: {short}.")

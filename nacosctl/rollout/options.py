@@ -1,8 +1,10 @@
 """How a command is to be run, whatever it does."""
 
+import secrets
 from dataclasses import dataclass, field
 
 from nacosctl.confirm.verdict import Policy
+from nacosctl.rollout.journal import Entry
 from nacosctl.rollout.origin import Origin
 
 
@@ -18,3 +20,16 @@ class Options:
     dry_run: bool = False
     no_record: bool = False
     expect_live: str | None = None
+
+    def entry(self, now: int) -> Entry:
+        """A new run's line in the history."""
+        origin = self.origin
+        return Entry(
+            secrets.token_hex(4),
+            now,
+            self.command[:300],
+            user=origin.user,
+            reason=self.reason,
+            url=origin.url,
+            commit=origin.commit,
+        )

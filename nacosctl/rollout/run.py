@@ -1,18 +1,17 @@
 """One command's work on one service: applying plans under the lease, and seeing that they still hold."""
 
 import contextlib
-import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from nacosctl.confirm.hearing import Hearing
-from nacosctl.confirm.verdict import Switch, Verdict
+from nacosctl.confirm.verdict import Verdict
 from nacosctl.errors import Refused
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import SNAPSHOT_LAG, Instance
 from nacosctl.rollout import supersede
-from nacosctl.rollout.claims import CLOCK_MARGIN
+from nacosctl.rollout.dating import switch_of
 from nacosctl.rollout.expected import check_expected
 from nacosctl.rollout.journal import Entry, Journal
 from nacosctl.rollout.lease import Lease, NoLease
@@ -174,7 +173,7 @@ class Run:
         self._store(journal)
         if journal.mark == mark and survey.evidence.marks and not self.options.policy.no_wait:
             self.lease.keep()
-            self.hearing.announce(mark, len(survey.evidence.marks))
+            self.hearing.herald.announce(mark, len(survey.evidence.marks))
         if plan.changes or doubted:
             self._read_back = self.writer.carry_out(plan).instances, time.monotonic()
         self._ahead = None
@@ -194,16 +193,8 @@ class Run:
             self._progress.step(f"{self.service}: {line}")
 
     def _store(self, journal: Journal, result: str = "started", lease: Lease | None = None) -> None:
-        origin = self.options.origin
-        self._entry = replace(
-            self._entry or Entry(secrets.token_hex(4), int(self.nacos.now()), self.options.command[:300]),
-            result=result,
-            changed=len(self.writer.sent),
-            user=origin.user,
-            reason=self.options.reason,
-            url=origin.url,
-            commit=origin.commit,
-        )
+        entry = self._entry or self.options.entry(int(self.nacos.now()))
+        self._entry = replace(entry, result=result, changed=len(self.writer.sent))
         journal.log(self._entry)
         self.reader.record.write(journal, (lease or self.lease).keep)
 
@@ -222,20 +213,6 @@ class Run:
         plan = self._planner(survey)
         supersede.give_way(plan, self._mark)
         return plan
-
-
-def switch_of(survey: Survey, instances: list[Instance], served_at: dict[int, float]) -> Switch:
-    """The switch that left the instances so, dated by this process's clock if it was there, else by the journal."""
-
-    def when(instance: Instance) -> float:
-        known = survey.journal.instances[instance.id]
-        age = max(survey.now - known.served - CLOCK_MARGIN, 0) if known.served else 0
-        return served_at.get(known.mark, time.monotonic() - age)
-
-    # The timed wait protects what went offline; a late arrival does not start it again.
-    dated = [instance for instance in instances if not instance.enabled] or instances
-    mark = max((survey.journal.instances[instance.id].mark for instance in instances), default=0)
-    return Switch(instances, mark, max(map(when, dated), default=0.0))
 
 
 def _online(instances: list[Instance]) -> set[tuple[str, float, bool]]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nacosctl.confirm.evidence import post_mark
+from nacosctl.confirm.herald import post_mark
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Service
 from nacosctl.nacos.network import Access

@@ -6,7 +6,7 @@ from functools import partial
 from nacosctl.nacos.model import Instance, Service
 from nacosctl.protocol import codec
 from nacosctl.protocol.reports import ProviderReport
-from nacosctl.rollout import by_hand, drift, promote_plan, rollback_plan
+from nacosctl.rollout import by_hand, drift, newcomer, promote_plan, rollback_plan
 from nacosctl.rollout.journal import FORMAT, Journal
 from nacosctl.rollout.observe import observe
 from nacosctl.rollout.plan import check_floor
@@ -78,7 +78,7 @@ class World:
         self.text = codec.dumps(journal)
 
     def promote(self, version=None, steps=(100,), pipeline="", by_weight=False):
-        version = version or promote_plan.newcomer(self.survey(), pipeline)
+        version = version or newcomer.find(self.survey(), pipeline)
         goal = promote_plan.Goal(version, Terms(pipeline), by_weight)
         for step in [s for s in steps if s >= promote_plan.reached(self.survey(), version)]:
             self.apply(partial(promote_plan.bring_online, goal=goal, step=step))

@@ -1,0 +1,44 @@
+"""The JSON document of `status`."""
+
+from nacosctl.nacos.client import Nacos
+from nacosctl.output.result import (
+    Command,
+    Json,
+    consumer_json,
+    instance_json,
+    server_json,
+    standing_json,
+)
+from nacosctl.rollout.status import Status
+
+
+def status_json(nacos: Nacos, statuses: list[Status], several: bool) -> Json:
+    return server_json(nacos) | {
+        "services": [_service_json(status, several) for status in statuses],
+        "instances": [
+            instance_json(s.survey.service, member) for s in statuses for member in s.survey.members
+        ],
+        "consumers": [
+            consumer_json(
+                s.survey.service, consumer, "assumed" if consumer.silence else "confirmed", consumer.silence
+            )
+            for s in statuses
+            for consumer in s.consumers
+        ],
+        "hidden": sum(status.survey.hidden for status in statuses),
+    }
+
+
+def _service_json(status: Status, several: bool) -> Json:
+    service = status.survey.service if several else None
+    return standing_json(status, shares=True) | {
+        "drift": [
+            {"kind": drift.kind, "message": drift.text, "repairable": bool(drift.repair)}
+            for drift in status.drift
+        ],
+        "next": [
+            {"why": a.why, "command": Command(a.run, service=service) if a.run else None}
+            for a in status.advice
+        ],
+        "notes": status.notes,
+    }
