@@ -5,8 +5,10 @@ import time
 
 from benchmarks import fleet
 from benchmarks.measure import chosen, curl_loop, finish, fresh, heading, megabytes, row, switch_call
-from testbed import python
+from nacosctl.protocol import names
+from testbed import python, spring
 from testbed.cli import Nacosctl
+from testbed.load import Load
 from testbed.nacos import Nacos
 from testbed.process import wait_until
 from testbed.proxy import Proxy
@@ -114,6 +116,31 @@ def load_while_waiting(nacos: Server) -> None:
     )
 
 
+def idle_companions(nacos: Server) -> None:
+    """Each write of a report raises its sequence number."""
+    service = fresh("orders")
+    providers = spring.provider(nacos, service, "v1"), python.provider(nacos, service, "v1")
+    consumers = spring.consumer(nacos, service), python.consumer(nacos, service)
+
+    def writes() -> int:
+        sides = (side("DEFAULT_GROUP", service) for side in (names.consumers, names.providers))
+        return sum(part.sequence for side in sides for part in python.report_parts(nacos, side))
+
+    with together(*providers, *consumers):
+        for consumer in consumers:
+            with Load(consumer.url) as load:
+                load.wait_for(40)
+        time.sleep(3)
+        before = writes()
+        time.sleep(30)
+        row(
+            "Writes of four idle companions, Spring and Python, in 30 s",
+            writes() - before,
+            f"before: {before}",
+            "",
+        )
+
+
 def guard_memory(nacos: Server) -> None:
     """25 services side by side, since each repair takes two pushes."""
     namespace, services, registry = fresh("bench"), [f"service-{n}" for n in range(25)], Registry(nacos)
@@ -139,7 +166,14 @@ def guard_memory(nacos: Server) -> None:
 
 
 def main() -> None:
-    everything = (many_instances, many_consumers, many_services, load_while_waiting, guard_memory)
+    everything = (
+        many_instances,
+        many_consumers,
+        many_services,
+        load_while_waiting,
+        idle_companions,
+        guard_memory,
+    )
     parts, kinds = chosen({part.__name__: part for part in everything}, __doc__)
     for kind in kinds:
         with Nacos(kind) as nacos, nacosctl:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from testbed.proxy import Reply, answer, drop_write, edit, lose_reply
+from testbed.proxy import Reply, answer, before, drop_write, edit, lose_reply
 from tests.cli.shop import at
 from tests.resilience.helpers import NEW, OLD, claims, intent, is_lease, is_switch, journal, writes
 
@@ -118,3 +118,14 @@ def test_a_gateways_clock_does_not_expire_a_live_lease(open_shop):
     shop.put_config("lease.0", f'{{"expires":{int(time.time()) + 150},"holder":"ada"}}')
     shop.proxy.on(is_lease, lambda request: Reply(502, PAGE, "Fri, 01 Jan 2100 00:00:00 GMT"), times=1)
     assert "locked by ada" in shop("promote", "--timeout", "1", code=5).error
+
+
+def test_an_instance_that_appears_while_the_record_is_slow_to_come_counts(shop, proxied):
+    proxy = proxied(shop).add("v1", 1).proxy
+
+    def late_arrival():
+        shop.add("v1", 2, cluster="east")
+        time.sleep(0.5)
+
+    proxy.on(lambda request: request.is_config, before(late_arrival), times=1)
+    assert {row["port"] for row in shop("list").json["instances"]} == {1, 2}

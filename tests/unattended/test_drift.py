@@ -1,6 +1,7 @@
 import signal
 
 from testbed.process import wait_until
+from testbed.proxy import Proxy
 from tests.cli.shop import at
 
 
@@ -50,6 +51,24 @@ def test_guard_covers_a_namespace_and_never_empties_a_service(shops, nacos3, ser
     other.console(1, enabled=True).remove(3, 4)
     assert other.service in one("guard", "--all", "--once", code=9).error
     assert (one.serving(), other.serving(), unrecorded.serving()) == ({3, 4}, {1}, {1, 2})
+
+
+def test_guard_reaches_the_last_of_many_services_with_and_without_pushes(shops, nacos3, service):
+    many = [shops(nacos3, f"{service}-{number}", group=service) for number in range(10, 30)]
+    for shop in many:
+        shop.add("v1", 1, settle=False).add("v2", 2, enabled=False, settle=shop is many[-1])
+    last = many[-1]
+    last("promote", "--no-wait", "-s", ",".join(shop.service for shop in many))
+    with Proxy(nacos3) as without_grpc:
+        for server in nacos3, without_grpc.server:
+            last.server = server
+            guard = last.start("guard", "--all", as_json=False)
+            guard.wait_for("Guarding 20 services")
+            last.registry.update(last.service, "127.0.0.1", 1, enabled=True, group=service)
+            guard.wait_for(f"{last.service}: v1 offline: {at(1)}")
+            guard.process.terminate()
+            guard.wait(code=143)
+            assert last.serving() == {2}
 
 
 def test_status_watch_shows_a_change(shop3):
