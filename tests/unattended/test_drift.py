@@ -58,7 +58,8 @@ def test_guard_reaches_the_last_of_many_services_with_and_without_pushes(shops, 
     for shop in many:
         shop.add("v1", 1, settle=False).add("v2", 2, enabled=False, settle=shop is many[-1])
     last = many[-1]
-    last("promote", "--no-wait", "-s", ",".join(shop.service for shop in many))
+    last("online", "--version", "v1", "--no-wait", "-s", ",".join(shop.service for shop in many))
+    last("promote")
     with Proxy(nacos3) as without_grpc:
         for server in nacos3, without_grpc.server:
             last.server = server
