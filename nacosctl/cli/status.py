@@ -4,7 +4,7 @@ from nacosctl.cli.call import Call
 from nacosctl.cli.settings import REPORTING
 from nacosctl.cli.verb import HIDDEN_HELP, Verb
 from nacosctl.errors import BadUsage, NacosFailure
-from nacosctl.nacos.parallel import each
+from nacosctl.nacos.parallel import each, tidy
 from nacosctl.output.namespace import namespace_view
 from nacosctl.output.result import Result
 from nacosctl.output.status import service_view, trouble_view
@@ -52,6 +52,7 @@ def _watch(call: Call, scopes: list[Scope], statuses: list[Status]) -> None:
         while True:
             call.screen.refresh()
             pushes.follow([one.survey.service for one in statuses])
+            tidy()
             pushes.changed(within=REFRESH)
             try:
                 statuses, call.screen.result = _look(call, scopes)

@@ -1,5 +1,7 @@
 """Several requests at once."""
 
+import functools
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,8 +14,17 @@ R = TypeVar("R")
 
 WIDTH = 16  # enough to hide a slow network; Nacos gets no faster with more
 
-# Shared, since starting a thread costs about as much as a request.
-_threads = ThreadPoolExecutor(16 * WIDTH)
+
+@functools.cache
+def _threads() -> ThreadPoolExecutor:
+    """Shared, since starting a thread costs about as much as a request."""
+    return ThreadPoolExecutor(16 * WIDTH)
+
+
+def tidy() -> None:
+    """For a command that never ends. Old threads hold on to freed memory, and so does garbage in cycles."""
+    _threads.cache_clear()  # they end with their pool
+    gc.collect()
 
 
 def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -40,7 +51,7 @@ def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
     first = take()
     try:
-        helpers = [_threads.submit(lambda: work(take())) for _ in range(min(len(waiting), WIDTH - 1))]
+        helpers = [_threads().submit(lambda: work(take())) for _ in range(min(len(waiting), WIDTH - 1))]
         work(first)  # here too, so that nested calls never wait for a free thread
         for helper in helpers:
             if not helper.cancel():

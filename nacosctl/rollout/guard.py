@@ -8,7 +8,7 @@ from nacosctl import words
 from nacosctl.errors import Cancelled, Failure
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.model import Service
-from nacosctl.nacos.parallel import WIDTH, each
+from nacosctl.nacos.parallel import WIDTH, each, tidy
 from nacosctl.nacos.pushes import Pushes
 from nacosctl.rollout import drift
 from nacosctl.rollout.drift import Drift
@@ -88,6 +88,7 @@ class Guard:
             except Failure as failure:
                 self._say(None, {failure.message})
                 time.sleep(POLL)
+            tidy()
 
     def _patrol(self, scopes: list[Scope], pushes: Pushes) -> None:
         """One look at each service, spread over the round, and in between at any that has had a push."""
