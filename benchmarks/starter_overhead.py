@@ -1,6 +1,6 @@
 """What the starter costs an application that does nothing else: the worst case for it.
 
-    python -m benchmarks.starter_overhead [--cases provider RestTemplate] [--pairs 4] [--rounds 30]
+    python -m benchmarks.starter_overhead [--cases provider RestTemplate] [--pairs 4] [--rounds 20]
 
 Two JVMs, one stock and one with the starter, take turns under the same load, so that a noisy machine
 slows both. Several such pairs are run, because no two JVMs compile alike. CPU time is read from /proc.
@@ -153,7 +153,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--cases", nargs="+", choices=PROVIDERS + CONSUMERS, default=PROVIDERS + CONSUMERS)
     parser.add_argument("--pairs", type=int, default=4, help="pairs of JVMs for each case")
-    parser.add_argument("--rounds", type=int, default=30, help="turns for each JVM")
+    parser.add_argument("--rounds", type=int, default=20, help="turns for each JVM")
     parser.add_argument("--seconds", type=float, default=0.25, help="length of a turn")
     parser.add_argument("--servers", type=Path, help="use the 3.1 that `python -m testbed FILE` runs")
     options = parser.parse_args()
