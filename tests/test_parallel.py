@@ -1,10 +1,14 @@
+import os
 import random
+import signal
 import threading
 import time
 
 import pytest
 
-from nacosctl.nacos.parallel import WIDTH, each
+from nacosctl.cli.signals import cancellable
+from nacosctl.errors import Cancelled
+from nacosctl.nacos.parallel import WIDTH, each, tidy
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -35,3 +39,17 @@ def test_after_a_failure_the_calls_under_way_end_and_no_other_begins():
     with pytest.raises(KeyError):
         each(call, range(100))
     assert sorted(begun) == sorted([*ended, 3]) == list(range(WIDTH))
+
+
+def test_a_signal_that_comes_while_tidying_is_not_lost_in_a_finalizer():
+    class Garbage:
+        def __del__(self):
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(0.05)
+
+    with pytest.raises(Cancelled), cancellable():
+        cycle = Garbage()
+        cycle.own = cycle
+        del cycle
+        tidy()
+        time.sleep(5)

@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +24,15 @@ def _threads() -> ThreadPoolExecutor:
 
 def tidy() -> None:
     """For a command that never ends. Old threads hold on to freed memory, and so does garbage in cycles."""
-    _threads.cache_clear()  # they end with their pool
-    gc.collect()
+
+    def collect() -> None:
+        _threads.cache_clear()  # they end with their pool
+        gc.collect()
+
+    # Not on the main thread, where a finalizer would swallow the exception that a signal raises.
+    collecting = threading.Thread(target=collect, daemon=True)
+    collecting.start()
+    collecting.join()
 
 
 def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
