@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import signal
@@ -47,9 +48,13 @@ def test_a_signal_that_comes_while_tidying_is_not_lost_in_a_finalizer():
             os.kill(os.getpid(), signal.SIGINT)
             time.sleep(0.05)
 
-    with pytest.raises(Cancelled), cancellable():
+    def run():
+        gc.collect()  # so that none is due before `tidy`
         cycle = Garbage()
         cycle.own = cycle
         del cycle
         tidy()
         time.sleep(5)
+
+    with pytest.raises(Cancelled), cancellable():
+        run()
