@@ -115,7 +115,7 @@ def _consumer_rows(consumers: list[Consumer]) -> Iterator[list[str | Text]]:
 
 
 def _weight_note(status: Status) -> list[str]:
-    if status.by_weight or all(abs(row.share - row.weighted_share) < 0.5 for row in status.versions):
+    if status.by_weight or not any(row.weights_matter for row in status.versions):
         return []
     weighted = ", ".join(
         f"{words.label(r.version)} {text.percent(r.weighted_share)}" for r in status.versions if r.share

@@ -42,7 +42,7 @@ def overview(
         else:
             reader = Reader(nacos, Scope(service, version_key), NoRecord(nacos, service))
             status = assess(reader.survey(lambda *_: Evidence()), [])
-        if any(abs(row.share - row.weighted_share) >= 0.5 for row in status.versions):
+        if any(row.weights_matter for row in status.versions):
             status = status_of(nacos, Scope(service, status.survey.journal.version_key), lenient)
         done.append(service)
         progress.counting("Reading services", len(done), len(services))

@@ -49,7 +49,7 @@ def rollback(rollout: Rollout, only: str | None, to: str | None, min_instances: 
     if not rollout.options.dry_run:
         undo_all(rollout, undos)
     back = words.labels(name for undo in undos.values() for name in undo.back)
-    bad = dict.fromkeys(name for undo in undos.values() for name in undo.bad)
+    bad = [name for undo in undos.values() for name in undo.bad]
     rollout.headline = f"Rolled back to {back}" + (f"; offline: {words.labels(bad)}." if bad else ".")
 
 

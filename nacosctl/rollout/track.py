@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from nacosctl import words
-from nacosctl.errors import (
-    Refused,
-)
+from nacosctl.errors import Refused
 from nacosctl.rollout import newcomer, promote_plan
 from nacosctl.rollout.gatekeeper import Gatekeeper
 from nacosctl.rollout.gates import ErrorRateGate, Gate
@@ -73,7 +71,8 @@ class Track:
 def track_of(rollout: Rollout, request: Request, run: Run, version: str) -> Track:
     survey = run.seen
     assert survey
-    steps = _steps(survey, version, request)
+    reached = promote_plan.reached(survey, version)
+    steps = _steps(survey, version, request, reached)
     by_weight = False
     if set(steps) - {BOTH, ALL}:
         by_weight = all(consumer.honours_weights for consumer in rollout.consumers(run, survey, []))
@@ -81,14 +80,12 @@ def track_of(rollout: Rollout, request: Request, run: Run, version: str) -> Trac
     if silent and steps != [ALL] and any(isinstance(gate, ErrorRateGate) for gate in request.gates):
         raise Refused(f"--max-error-rate needs the companion, and these have none: {words.listed(silent)}.")
     needed = newcomer.needed(survey, version, request.min_instances)
-    reached = promote_plan.reached(survey, version)
     gatekeeper = Gatekeeper(run, version, needed, request.gates)
     return Track(run, Goal(version, request.terms, by_weight), steps, gatekeeper, reached)
 
 
-def _steps(survey: Survey, version: str, request: Request) -> list[int]:
+def _steps(survey: Survey, version: str, request: Request, reached: int) -> list[int]:
     """Those that are left. A release never goes backwards."""
-    reached = promote_plan.reached(survey, version)
     others = [name for name in survey.enabled_versions() if name != version]
     if reached == ALL or (request.until == ALL and not survey.serving(*others)):
         return [ALL]

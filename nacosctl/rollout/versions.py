@@ -19,6 +19,10 @@ class VersionRow:
     companions: int
     standby_left: int | None
 
+    @property
+    def weights_matter(self) -> bool:
+        return abs(self.share - self.weighted_share) >= 0.5
+
 
 def row_of(survey: Survey, version: str) -> VersionRow:
     members, entry = survey.of(version), survey.journal.versions.get(version)
