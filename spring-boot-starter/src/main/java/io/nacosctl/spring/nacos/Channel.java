@@ -8,9 +8,9 @@ import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.protocol.Digest;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Report;
+import io.nacosctl.spring.support.FailureLog;
 import io.nacosctl.spring.support.Loop;
 import io.nacosctl.spring.support.Threads;
-import io.nacosctl.spring.support.Trouble;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -33,8 +33,8 @@ public final class Channel {
   private final Signals signals;
   private final Reporter reporter;
   private final Loop loop;
-  private final Trouble reading;
-  private final Trouble reporting;
+  private final FailureLog reading;
+  private final FailureLog reporting;
   private final AtomicBoolean stale = new AtomicBoolean();
   private final AtomicReference<List<Instance>> pushed = new AtomicReference<>();
   private final EventListener listener;
@@ -57,8 +57,8 @@ public final class Channel {
     Names names = new Names(group, service);
     signals = new Signals(names, this::refresh, role::goodbye);
     reporter = new Reporter(companion.process, role.reportService(names));
-    reading = new Trouble("read the instances of " + service);
-    reporting = new Trouble("report on " + service + " in the group " + Names.GROUP);
+    reading = new FailureLog("read the instances of " + service);
+    reporting = new FailureLog("report on " + service + " in the group " + Names.GROUP);
     loop = new Loop(companion.pool, this::step);
     listener =
         event -> {

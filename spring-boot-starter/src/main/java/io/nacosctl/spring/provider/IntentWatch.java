@@ -8,10 +8,10 @@ import com.alibaba.nacos.api.config.listener.Listener;
 import com.alibaba.nacos.api.exception.NacosException;
 import io.nacosctl.spring.protocol.Intent;
 import io.nacosctl.spring.protocol.Names;
+import io.nacosctl.spring.support.FailureLog;
 import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.support.Loop;
 import io.nacosctl.spring.support.Threads;
-import io.nacosctl.spring.support.Trouble;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Properties;
@@ -34,7 +34,7 @@ final class IntentWatch {
   private final Runnable onChange;
   private final ScheduledExecutorService thread = Threads.pool("intent", 1);
   private final Loop loop = new Loop(thread, this::read);
-  private final Trouble trouble = new Trouble("read the intent");
+  private final FailureLog failures = new FailureLog("read the intent");
   private final Listener listener =
       new AbstractListener() {
         @Override
@@ -111,9 +111,9 @@ final class IntentWatch {
               config().getConfigAndSignListener(dataId, Names.GROUP, TIMEOUT_MS, listener), labels);
       error = "";
       answered = true;
-      trouble.over();
+      failures.over();
     } catch (NacosException | RuntimeException | LinkageError e) {
-      trouble.failed(e);
+      failures.failed(e);
       boolean denied =
           e instanceof NacosException
               && ((NacosException) e).getErrCode() == NacosException.NO_RIGHT;

@@ -1,9 +1,9 @@
 package io.nacosctl.spring.provider;
 
 import io.nacosctl.spring.Work;
+import io.nacosctl.spring.support.FailureLog;
 import io.nacosctl.spring.support.Loop;
 import io.nacosctl.spring.support.Threads;
-import io.nacosctl.spring.support.Trouble;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.concurrent.ScheduledExecutorService;
@@ -24,16 +24,16 @@ final class Worker {
   private final String name;
   private final ScheduledExecutorService thread = Threads.pool("work", 1);
   private final Loop loop = new Loop(thread, this::step);
-  private final Trouble switching;
-  private final Trouble asking;
+  private final FailureLog switching;
+  private final FailureLog asking;
   private State wanted = State.STOPPED;
   private State state = State.STOPPED;
 
   Worker(Work work) {
     this.work = work;
     this.name = String.valueOf(work.name());
-    switching = new Trouble("start or stop " + name);
-    asking = new Trouble("tell whether " + name + " is busy");
+    switching = new FailureLog("start or stop " + name);
+    asking = new FailureLog("tell whether " + name + " is busy");
   }
 
   synchronized void want(boolean running) {

@@ -11,7 +11,7 @@ public final class Loop {
 
   private final ScheduledExecutorService pool;
   private final LongSupplier step;
-  private final Trouble trouble = new Trouble("do its background work");
+  private final FailureLog failures = new FailureLog("do its background work");
   private Future<?> next;
   private boolean running;
   private boolean woken;
@@ -55,7 +55,7 @@ public final class Loop {
     try {
       delay = step.getAsLong();
     } catch (RuntimeException | Error e) {
-      trouble.failed(e);
+      failures.failed(e);
     }
     synchronized (this) {
       running = false;

@@ -4,13 +4,13 @@ import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 
 /** Logs the start and the end of a run of failures, and not each retry. */
-public final class Trouble {
-  private static final Log LOG = LogFactory.getLog(Trouble.class);
+public final class FailureLog {
+  private static final Log LOG = LogFactory.getLog(FailureLog.class);
 
   private final String task;
   private volatile boolean failing;
 
-  public Trouble(String task) {
+  public FailureLog(String task) {
     this.task = task;
   }
 
