@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from nacosctl import cli
-from nacosctl.cli.settings import SPECS, flag_of
+from nacosctl.cli.settings.table import SPECS, flag_of
 from nacosctl.cli.verb import SHARED
 
 ROOT = Path(__file__).parent.parent

@@ -8,8 +8,20 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "nacosctl"
-LAYERS = ["cli", "output", "rollout", "confirm", "nacos", "protocol"]
-SHARED = {"errors", "words", "__version__"}
+LAYERS = [
+    "cli",
+    "output",
+    "flows",
+    "gates",
+    "engine",
+    "store",
+    "confirm",
+    "nacos",
+    "planning",
+    "model",
+    "protocol",
+]
+SHARED = {"errors", "words", "clock", "polling", "__version__"}
 MAY_IMPORT = {layer: {*LAYERS[index:], *SHARED} for index, layer in enumerate(LAYERS)}
 MAY_IMPORT |= {"protocol": {"protocol"}, "companion": {"companion", "protocol"}}
 
@@ -31,8 +43,32 @@ def test_a_layer_imports_only_those_below_it(layer):
         assert layer == "output" or not any(name[0] == "rich" for name in names), file
 
 
+@pytest.mark.parametrize("layer", ["planning", "model"])
+def test_a_pure_layer_has_no_clock_chance_or_outside_world(layer):
+    pure = {
+        "collections",
+        "dataclasses",
+        "functools",
+        "ipaddress",
+        "itertools",
+        "math",
+        "statistics",
+        "typing",
+    }
+    ours = {"planning", "model", "protocol", "errors", "words"}
+    for file in (PACKAGE / layer).rglob("*.py"):
+        for top, second, *_ in (f"{name}.".split(".") for name in imports(file)):
+            assert second in ours if top == "nacosctl" else top in pure, file
+        called = {
+            getattr(node.func, "id", "")
+            for node in ast.walk(ast.parse(file.read_text()))
+            if isinstance(node, ast.Call)
+        }
+        assert not called & {"open", "print", "input"}, file
+
+
 def test_no_command_loads_the_sdk_until_it_subscribes():
-    modules = [f"nacosctl.cli.{file.stem}" for file in (PACKAGE / "cli").glob("[a-z]*.py")]
+    modules = [f"nacosctl.cli.commands.{file.stem}" for file in (PACKAGE / "cli/commands").glob("[a-z]*.py")]
     check = (
         f"import sys, {', '.join(modules)}; print('v2' in sys.modules, 'nacosctl.companion' in sys.modules)"
     )

@@ -45,7 +45,7 @@ Examples:
 
 
 def load(name: str) -> "Verb":
-    verb: Verb = importlib.import_module(f"nacosctl.cli.{_MODULES.get(name, name)}").VERB
+    verb: Verb = importlib.import_module(f"nacosctl.cli.commands.{_MODULES.get(name, name)}").VERB
     return verb
 
 
@@ -85,7 +85,7 @@ def _app(arguments: list[str]) -> typer.Typer:
 
 
 def run(arguments: list[str]) -> int:
-    # Known before parsing, so that a usage error is a JSON document too.
+    # InstanceEntry before parsing, so that a usage error is a JSON document too.
     screen = Screen(
         as_json=bool(re.search(r"(^|\0)(-o\0?|--output[=\0])\s*json\s*(\0|$)", "\0".join(arguments), re.I))
     )

@@ -7,20 +7,20 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from nacosctl.cli import resolve
-from nacosctl.cli.settings import REPORTING, SPECS, WHERE, WHO, Settings, flag_of
+from nacosctl.cli.settings import resolve
+from nacosctl.cli.settings.table import REPORTING, SPECS, WHERE, WHO, Settings, flag_of
 from nacosctl.confirm.verdict import Policy
+from nacosctl.engine.options import Options
+from nacosctl.engine.origin import origin
+from nacosctl.engine.reader import Scope
 from nacosctl.errors import BadUsage
 from nacosctl.nacos.client import Nacos
 from nacosctl.output.screen import Screen
-from nacosctl.rollout.options import Options
-from nacosctl.rollout.origin import origin
-from nacosctl.rollout.reader import Scope
-from nacosctl.rollout.releases import Terms
-from nacosctl.rollout.selection import Selection
+from nacosctl.planning.releases import ReleaseSettings
+from nacosctl.planning.selection import Selection
 
 if TYPE_CHECKING:  # commands that only read start sooner without it
-    from nacosctl.rollout.rollout import Rollout
+    from nacosctl.engine.rollout import Rollout
 
 DEFAULT_TIMEOUT = 300.0
 _NOT_THE_COMMAND = (*WHERE, *WHO, *REPORTING, "output", "verbose", "reason")
@@ -63,8 +63,8 @@ class Call:
             )
         return Selection(settings.version, settings.instance, settings.cluster)
 
-    def terms(self) -> Terms:
-        return Terms(self.origin.pipeline, self.settings.standby)
+    def release_settings(self) -> ReleaseSettings:
+        return ReleaseSettings(self.origin.pipeline, self.settings.standby)
 
     def options(self, no_wait: bool = False) -> Options:
         settings = self.settings
@@ -106,8 +106,8 @@ class Call:
 
     @contextlib.contextmanager
     def rollout(self, no_wait: bool = False) -> Iterator["Rollout"]:
+        from nacosctl.engine.rollout import Rollout
         from nacosctl.output.outcome import outcome
-        from nacosctl.rollout.rollout import Rollout
 
         scopes, options = self.scopes(), self.options(no_wait)
         self.announce(scopes)

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterable
 
 import typer
 
-from nacosctl.cli import resolve
-from nacosctl.cli.files import settings_files
-from nacosctl.cli.settings import WHERE, WHO, Settings
+from nacosctl.cli.settings import resolve
+from nacosctl.cli.settings.files import settings_files
+from nacosctl.cli.settings.table import WHERE, WHO, Settings
+from nacosctl.engine.reader import Scope
 from nacosctl.errors import Failure
+from nacosctl.flows import namespace
+from nacosctl.flows.status import survey_of
+from nacosctl.model.survey import Member
 from nacosctl.nacos.client import Nacos
-from nacosctl.rollout import namespace
-from nacosctl.rollout.reader import Scope
-from nacosctl.rollout.status import survey_of
-from nacosctl.rollout.survey import Member
 
 PATIENCE = 3.0
 # A shell puts what is offered into the command line as it is.

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from nacosctl.cli import aftermath
+from nacosctl.cli import reporting
 from nacosctl.cli.call import Call
 from nacosctl.cli.completion import completer
-from nacosctl.cli.resolve import resolve
-from nacosctl.cli.settings import SPECS, WHERE, WHO, flag_of
+from nacosctl.cli.settings.resolve import resolve
+from nacosctl.cli.settings.table import SPECS, WHERE, WHO, flag_of
 from nacosctl.cli.signals import cancellable
 
 SHARED = (*WHERE, *WHO, "output", "verbose")
@@ -42,7 +42,7 @@ class Verb:
             )
             call = Call([self.name, *positional], flags, settings, context_.obj)
             call.screen.as_json = settings.output == "json"
-            aftermath.arrange(call, self.name)
+            reporting.arrange(call, self.name)
             with cancellable(call.hurry):
                 self.run(call, *positional)
 

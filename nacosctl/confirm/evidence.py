@@ -1,15 +1,14 @@
 """Reading what Nacos knows of a service's consumers and companions."""
 
 import contextlib
-import time
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from nacosctl import clock
 from nacosctl.errors import Denied
+from nacosctl.model.evidence import Evidence
+from nacosctl.model.registry import SNAPSHOT_LAG, WATCHER_AGENT, Service, Subscriber
 from nacosctl.nacos.client import Nacos
-from nacosctl.nacos.model import SNAPSHOT_LAG, WATCHER_AGENT, Service, Subscriber, instance_id
 from nacosctl.nacos.parallel import each
 from nacosctl.protocol import carrier, codec, names
 from nacosctl.protocol.reports import GOODBYE_KEY, ConsumerReport, ProviderReport
@@ -17,30 +16,6 @@ from nacosctl.protocol.reports import GOODBYE_KEY, ConsumerReport, ProviderRepor
 R = TypeVar("R", ConsumerReport, ProviderReport)
 
 HIGHEST_MARK = 2**52  # the next mark is above every reported one, and must stay a safe JSON number
-
-
-@dataclass
-class Evidence:
-    """Reports are by process id."""
-
-    consumers: dict[str, ConsumerReport] = field(default_factory=dict)
-    providers: dict[str, ProviderReport] = field(default_factory=dict)
-    subscribers: list[Subscriber] = field(default_factory=list)
-    companion_connections: set[str] = field(default_factory=set)
-    goodbyes: set[str] = field(default_factory=set)
-    notes: set[str] = field(default_factory=set)
-
-    @property
-    def marks(self) -> list[int]:
-        return [r.mark for r in self.consumers.values()] + [r.mark for r in self.providers.values()]
-
-
-def by_instance(providers: dict[str, ProviderReport]) -> dict[str, dict[str, ProviderReport]]:
-    """A pre-fork server has several processes behind one address."""
-    grouped: dict[str, dict[str, ProviderReport]] = defaultdict(dict)
-    for process, report in providers.items():
-        grouped[instance_id(report.ip, report.port, report.cluster)][process] = report
-    return dict(grouped)
 
 
 def read_reports(nacos: Nacos, service: Service) -> Evidence:
@@ -100,10 +75,10 @@ def _report_reads(nacos: Nacos, service: Service, evidence: Evidence) -> list[Ca
 
 
 def _read(nacos: Nacos, kind: type[R], name: str, notes: set[str]) -> dict[str, R]:
-    patience = time.monotonic() + 2 * SNAPSHOT_LAG
+    patience = clock.monotonic() + 2 * SNAPSHOT_LAG
     # Each part has its own snapshot, so a report that is being rewritten is torn for a moment.
-    while None in (texts := _texts(nacos, name, notes)).values() and time.monotonic() < patience:
-        time.sleep(0.05)
+    while None in (texts := _texts(nacos, name, notes)).values() and clock.monotonic() < patience:
+        clock.sleep(0.05)
     reports = {}
     for process, text in texts.items():
         try:

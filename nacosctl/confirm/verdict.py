@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from nacosctl import words
-from nacosctl.confirm.audience import Audience, Consumer
-from nacosctl.confirm.evidence import Evidence
-from nacosctl.nacos.model import Instance
+from nacosctl.confirm.consumers import Consumer, SeenConsumers
+from nacosctl.model.evidence import Evidence
+from nacosctl.model.registry import Instance
 from nacosctl.protocol.digest import ServedLists
 from nacosctl.protocol.reports import MORE, ProviderReport
 
@@ -74,26 +74,24 @@ def witnesses(switched: list[Instance], serving: list[Instance]) -> set[str]:
 
 
 class Judge:
-    def __init__(self, switch: Switch, policy: Policy, audience: Audience) -> None:
+    def __init__(self, switch: Switch, policy: Policy, seen_consumers: SeenConsumers) -> None:
         self.switch = switch
         self._policy = policy
-        self._audience = audience
+        self._seen = seen_consumers
         self._lists = ServedLists(instance.dialled for instance in switch.instances)
         self._removed = {instance.dialled for instance in switch.removed}
         self._since: dict[tuple[str, str], float] = {}
 
     def verdict(self, served: list[Instance], evidence: Evidence, now: float) -> Verdict:
         """`served` must be a list that Nacos served after the switch and that still holds it."""
-        self._audience.update(evidence)
+        self._seen.update(evidence)
         self._lists.add((i.dialled, i.weight) for i in served if i.enabled)
         self._lists.add(
             (i.dialled, i.weight) for i in served if i.enabled and i.healthy
         )  # as r-nacos pushes it
         elapsed = now - self.switch.served_at
-        consumers = self._audience.consumers(
-            witnesses(self.switch.instances, served), self._policy.timed_wait
-        )
-        providers = self._audience.providers()
+        consumers = self._seen.consumers(witnesses(self.switch.instances, served), self._policy.timed_wait)
+        providers = self._seen.providers()
         return Verdict(
             [self._consumer(consumer, elapsed) for consumer in consumers],
             [
@@ -134,7 +132,7 @@ class Judge:
         if not reports:
             return DrainRow(instance, "unknown", "no companion: its messages and jobs were not stopped")
         for process, report in reports.items():
-            if process not in self._audience.goodbyes and (work := self._work(process, report)):
+            if process not in self._seen.goodbyes and (work := self._work(process, report)):
                 self._since.pop((instance.id, "drained"), None)
                 return DrainRow(instance, "draining", work, elapsed)
         return DrainRow(instance, "drained", "", self._since.setdefault((instance.id, "drained"), elapsed))
@@ -143,7 +141,7 @@ class Judge:
         fresh = report.mark >= self.switch.mark
         if fresh and report.state == "drained":
             return ""
-        if process not in self._audience.latest.providers:
+        if process not in self._seen.latest.providers:
             return "its report vanished before it had drained"
         if not fresh or report.state == "online":
             return "it has not reported this switch"

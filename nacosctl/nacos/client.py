@@ -1,11 +1,11 @@
 """A Nacos deployment: failover between its nodes, and the one retry policy."""
 
-import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import tenacity
 
+from nacosctl import clock
 from nacosctl.errors import Unavailable
 from nacosctl.nacos.driver import Driver
 from nacosctl.nacos.network import Access
@@ -56,7 +56,7 @@ class Nacos:
         """The run is ending: all requests from now on share a few seconds."""
         self._tries = 2
         self.session.timeout = LAST_SECONDS / 2
-        self.session.deadline = min(self.session.deadline, time.monotonic() + LAST_SECONDS)
+        self.session.deadline = min(self.session.deadline, clock.monotonic() + LAST_SECONDS)
 
     def ask(self, call: Callable[[Driver], T], fence: Fence | None = None, tries: int = TRIES) -> T:
         """The answer of any node. `fence` is called just before each write, and raises to stop it."""
@@ -116,6 +116,7 @@ class Nacos:
                 or (state.seconds_since_start or 0) >= RETRY_SECONDS
             ),
             wait=tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random(0, 0.1),
+            sleep=clock.sleep,
             reraise=True,
         )(call)
 

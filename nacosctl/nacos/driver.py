@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from nacosctl.errors import NacosFailure, Unavailable
-from nacosctl.nacos.model import DEFAULT_CLUSTER, Instance, Listing, Service, Subscriber
+from nacosctl.model.registry import DEFAULT_CLUSTER, Instance, Listing, Service, Subscriber
 from nacosctl.nacos.parallel import both, each
 from nacosctl.nacos.transport import Transport
 

@@ -9,8 +9,8 @@ import threading
 from typing import Any
 from urllib.parse import urlsplit
 
+from nacosctl.model.registry import WATCHER_AGENT, WATCHERS, Service
 from nacosctl.nacos.client import Nacos
-from nacosctl.nacos.model import WATCHER_AGENT, WATCHERS, Service
 
 
 class Pushes:

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from nacosctl.model.registry import WATCHER_AGENT, WATCHERS, Instance, Listing, Service, Subscriber
 from nacosctl.nacos.driver import instance_from
-from nacosctl.nacos.model import WATCHER_AGENT, WATCHERS, Instance, Listing, Service, Subscriber
 from nacosctl.nacos.parallel import each
 from nacosctl.nacos.v1 import V1
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from nacosctl.model.registry import Instance, Service, Subscriber
 from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
-from nacosctl.nacos.model import Instance, Service, Subscriber
 from nacosctl.nacos.reply import Reply
 
 # Some versions say so with status 400 or 500, hence the text.

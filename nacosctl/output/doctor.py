@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from rich.text import Text
 
 from nacosctl import words
+from nacosctl.flows.doctor.finding import Finding
 from nacosctl.output import text
 from nacosctl.output.result import Block, Command, Json, Result, View, service_json
-from nacosctl.rollout.doctor.finding import Finding
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
 

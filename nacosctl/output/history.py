@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from nacosctl import words
+from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.output import text
 from nacosctl.output.result import Block, Result, View, server_json, service_json
-from nacosctl.rollout.survey import Survey
 
 
 def history(nacos: Nacos, surveys: list[Survey], limit: int) -> Result:

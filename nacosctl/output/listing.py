@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from nacosctl import words
+from nacosctl.model.survey import Member, Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.output import text
 from nacosctl.output.result import Block, Result, View, instance_json, server_json
-from nacosctl.rollout import missing
-from nacosctl.rollout.survey import Member, Survey
+from nacosctl.planning import missing
 
 
 def listing(nacos: Nacos, found: list[tuple[Survey, list[Member]]]) -> Result:

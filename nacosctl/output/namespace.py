@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from nacosctl import words
+from nacosctl.flows.status import Status
 from nacosctl.nacos.client import Nacos
 from nacosctl.output import text
 from nacosctl.output.result import (
@@ -15,7 +16,6 @@ from nacosctl.output.result import (
 )
 from nacosctl.output.status import LEAD
 from nacosctl.output.status_json import status_json
-from nacosctl.rollout.status import Status
 
 
 def namespace_view(nacos: Nacos, statuses: list[Status]) -> Result:

@@ -1,13 +1,15 @@
 """The result of a switch or a wait, whether it succeeded or not."""
 
-import time
 from collections.abc import Iterator, Mapping
 
 from rich.text import Text
 
-from nacosctl import words
+from nacosctl import clock, words
 from nacosctl.confirm.verdict import Verdict
-from nacosctl.nacos.model import Service
+from nacosctl.engine.rollout import Rollout
+from nacosctl.engine.run import Run
+from nacosctl.flows.status import assess
+from nacosctl.model.registry import Service
 from nacosctl.output import text, verdicts
 from nacosctl.output.result import (
     Block,
@@ -20,17 +22,14 @@ from nacosctl.output.result import (
     service_json,
     standing_json,
 )
-from nacosctl.rollout.plan import Target
-from nacosctl.rollout.rollout import Rollout
-from nacosctl.rollout.run import Run
-from nacosctl.rollout.status import assess
+from nacosctl.planning.plan import Target
 
 
 def outcome(rollout: Rollout) -> Result:
-    heard = {run.service: run.hearing.verdict for run in rollout.runs}
+    heard = {run.service: run.confirmation.verdict for run in rollout.runs}
     changes = _changes(rollout)
     notes = _notes(rollout, heard)
-    seconds = time.monotonic() - rollout.started
+    seconds = clock.monotonic() - rollout.started
     dry_run = rollout.options.dry_run
 
     def blocks(view: View) -> Iterator[Block]:
@@ -146,7 +145,7 @@ def _notes(rollout: Rollout, heard: Mapping[Service, Verdict]) -> list[str]:
     notes = list(rollout.notes)
     for run in rollout.runs:
         plans = run.rehearsed[-1:] if rollout.options.dry_run else [run.plan]
-        found = [note for plan in plans if plan for note in plan.notes] + sorted(run.hearing.notes)
+        found = [note for plan in plans if plan for note in plan.notes] + sorted(run.confirmation.notes)
         present = {member.id for member in run.seen.members} if run.seen else set()
         if gone := [target.after.address for name, target in run.writer.sent.items() if name not in present]:
             found.append(f"No longer registered: {words.listed(gone)}.")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rich.live import Live
 
     from nacosctl.confirm.verdict import Verdict
-    from nacosctl.nacos.model import Service
+    from nacosctl.model.registry import Service
 
 SIGN_OF_LIFE = 10.0
 WORTH_A_LINE = 1.0  # most consumers are pending for less than this, which is no news

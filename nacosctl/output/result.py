@@ -12,12 +12,12 @@ from nacosctl import words
 from nacosctl.output.grid import Grid
 
 if TYPE_CHECKING:  # --help needs none of them
-    from nacosctl.confirm.audience import Consumer
+    from nacosctl.confirm.consumers import Consumer
+    from nacosctl.engine.origin import Origin
+    from nacosctl.flows.status import Status
+    from nacosctl.model.registry import Service
+    from nacosctl.model.survey import Member
     from nacosctl.nacos.client import Nacos
-    from nacosctl.nacos.model import Service
-    from nacosctl.rollout.origin import Origin
-    from nacosctl.rollout.status import Status
-    from nacosctl.rollout.survey import Member
 
 UNLABELLED = "unlabelled"  # how a flag or a variable names the instances that have no version label
 

@@ -22,8 +22,8 @@ from nacosctl.output.result import Block, Command, Json, Result, View
 from nacosctl.output.stream import Stream, console_for
 
 if TYPE_CHECKING:
+    from nacosctl.model.registry import Service
     from nacosctl.nacos.client import Nacos
-    from nacosctl.nacos.model import Service
 
 SCHEMA = 1
 _DURATION = re.compile(r"\b(\d+[dhms])+\b")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from nacosctl import words
-from nacosctl.confirm.audience import Consumer
+from nacosctl.confirm.consumers import Consumer
 from nacosctl.errors import Failure
+from nacosctl.flows.status import Status
 from nacosctl.nacos.client import Nacos
 from nacosctl.output import text
 from nacosctl.output.result import (
@@ -17,8 +18,7 @@ from nacosctl.output.result import (
 )
 from nacosctl.output.status_json import status_json
 from nacosctl.output.verdicts import UNNAMED
-from nacosctl.rollout.status import Status
-from nacosctl.rollout.versions import VersionRow
+from nacosctl.planning.versions import VersionRow
 
 LEAD = 9
 

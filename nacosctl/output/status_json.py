@@ -1,5 +1,6 @@
 """The JSON document of `status`."""
 
+from nacosctl.flows.status import Status
 from nacosctl.nacos.client import Nacos
 from nacosctl.output.result import (
     Command,
@@ -9,7 +10,6 @@ from nacosctl.output.result import (
     server_json,
     standing_json,
 )
-from nacosctl.rollout.status import Status
 
 
 def status_json(nacos: Nacos, statuses: list[Status], several: bool) -> Json:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from nacosctl import words
-from nacosctl.nacos.model import Instance
+from nacosctl.model.registry import Instance
 from nacosctl.output import text
 from nacosctl.output.result import Json, Occasion, result_word, story
 

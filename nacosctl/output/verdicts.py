@@ -15,7 +15,7 @@ from nacosctl.output.grid import Grid
 
 if TYPE_CHECKING:
     from nacosctl.confirm.verdict import ConsumerRow, DrainRow, Verdict
-    from nacosctl.nacos.model import Service
+    from nacosctl.model.registry import Service
 
 MOST_ROWS = 15
 UNNAMED = "(unnamed)"

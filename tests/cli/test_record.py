@@ -4,8 +4,8 @@ import json
 import time
 from pathlib import Path
 
+from nacosctl.model.journal import Journal
 from nacosctl.protocol import codec
-from nacosctl.rollout.journal import Journal
 
 FORMAT_1 = Path(__file__).with_name("journal-format-1.json")
 

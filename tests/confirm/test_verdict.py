@@ -3,10 +3,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nacosctl.confirm.audience import Audience
-from nacosctl.confirm.evidence import Evidence
+from nacosctl.confirm.consumers import SeenConsumers
 from nacosctl.confirm.verdict import Judge, Policy, Switch
-from nacosctl.nacos.model import Instance, Subscriber
+from nacosctl.model.evidence import Evidence
+from nacosctl.model.registry import Instance, Subscriber
 from nacosctl.protocol.digest import digest
 from nacosctl.protocol.reports import ConsumerReport, ProviderReport
 
@@ -28,7 +28,7 @@ def evidence(consumer=None, provider=None, subscribers=(), **more):
 
 
 def judge(**policy):
-    one = Judge(Switch([OLD], MARK, served_at=0), Policy(**policy), Audience(has_grpc=True))
+    one = Judge(Switch([OLD], MARK, served_at=0), Policy(**policy), SeenConsumers(has_grpc=True))
     return lambda seen, now: one.verdict([OLD, NEW], seen, now)
 
 

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
+from nacosctl.engine.origin import Origin, origin
 from nacosctl.output import dotenv, summary
 from nacosctl.output.result import Occasion
-from nacosctl.rollout.origin import Origin, origin
 
 SHA = "0123456789abcdef0123456789abcdef01234567"
 SYSTEMS = {

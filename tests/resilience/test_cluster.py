@@ -2,9 +2,9 @@
 
 import pytest
 
-from nacosctl.confirm.herald import post_mark
+from nacosctl.confirm.marks import post_mark
+from nacosctl.model.registry import Service
 from nacosctl.nacos.client import Nacos
-from nacosctl.nacos.model import Service
 from nacosctl.nacos.network import Access
 from nacosctl.protocol import names
 from nacosctl.protocol.address import parse_servers

@@ -4,12 +4,12 @@ import signal
 
 import pytest
 
+from nacosctl.engine.reader import Scope
+from nacosctl.flows import cleanup
+from nacosctl.model.registry import Service
 from nacosctl.nacos.client import Nacos
-from nacosctl.nacos.model import Service
 from nacosctl.nacos.network import Access
 from nacosctl.protocol.address import parse_servers
-from nacosctl.rollout import upkeep
-from nacosctl.rollout.reader import Scope
 from tests.resilience.helpers import NEW, OLD, intent, is_lease, journal, side_by_side
 
 
@@ -35,7 +35,7 @@ def unlock(shop):
     nacos = Nacos(
         parse_servers(server.address), "public", Access(server.username or "", server.password or "")
     )
-    upkeep.unlock(nacos, Scope(Service("DEFAULT_GROUP", shop.service)), dry_run=False)
+    cleanup.unlock(nacos, Scope(Service("DEFAULT_GROUP", shop.service)), dry_run=False)
 
 
 def fewest_online(landed):

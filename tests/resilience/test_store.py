@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from nacosctl.nacos.model import Instance, Service
+from nacosctl.model.journal import FORMAT, Entry, Journal
+from nacosctl.model.observe import observe
+from nacosctl.model.registry import Instance, Service
+from nacosctl.model.survey import Member, Survey
+from nacosctl.planning import promote_plan
+from nacosctl.planning.releases import Terms
 from nacosctl.protocol import codec
-from nacosctl.rollout import promote_plan
-from nacosctl.rollout.journal import FORMAT, Entry, Journal
-from nacosctl.rollout.observe import observe
-from nacosctl.rollout.releases import Terms
-from nacosctl.rollout.survey import Member, Survey
 from testbed.proxy import answer, drop_write
 from tests.resilience.helpers import NEW, OLD, is_lease, journal, side_by_side
 

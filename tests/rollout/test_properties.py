@@ -5,7 +5,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from nacosctl.errors import Refused
-from nacosctl.rollout import shares
+from nacosctl.planning import shares
 from tests.rollout.world import World
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)

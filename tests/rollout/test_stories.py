@@ -3,7 +3,7 @@
 import pytest
 
 from nacosctl.errors import Refused
-from nacosctl.rollout import retire
+from nacosctl.flows import retire
 from tests.rollout.world import World
 
 

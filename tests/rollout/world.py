@@ -3,16 +3,16 @@
 from dataclasses import replace
 from functools import partial
 
-from nacosctl.nacos.model import Instance, Service
+from nacosctl.model.journal import FORMAT, Journal
+from nacosctl.model.observe import observe
+from nacosctl.model.registry import Instance, Service
+from nacosctl.model.survey import Survey, in_order, member
+from nacosctl.planning import by_hand, drift, newcomer, promote_plan, rollback_plan
+from nacosctl.planning.plan import check_floor
+from nacosctl.planning.releases import ReleaseSettings
+from nacosctl.planning.selection import Selection
 from nacosctl.protocol import codec
 from nacosctl.protocol.reports import ProviderReport
-from nacosctl.rollout import by_hand, drift, newcomer, promote_plan, rollback_plan
-from nacosctl.rollout.journal import FORMAT, Journal
-from nacosctl.rollout.observe import observe
-from nacosctl.rollout.plan import check_floor
-from nacosctl.rollout.releases import Terms
-from nacosctl.rollout.selection import Selection
-from nacosctl.rollout.survey import Survey, in_order, member
 
 IP = "127.0.0.1"
 
@@ -79,7 +79,7 @@ class World:
 
     def promote(self, version=None, steps=(100,), pipeline="", by_weight=False):
         version = version or newcomer.find(self.survey(), pipeline)
-        goal = promote_plan.Goal(version, Terms(pipeline), by_weight)
+        goal = promote_plan.Goal(version, ReleaseSettings(pipeline), by_weight)
         for step in [s for s in steps if s >= promote_plan.reached(self.survey(), version)]:
             self.apply(partial(promote_plan.bring_online, goal=goal, step=step))
             self.apply(partial(promote_plan.take_offline, goal=goal, step=step))
@@ -97,12 +97,15 @@ class World:
         return self
 
     def online(self, version=None, *ports, cluster=None):
-        self.apply(lambda survey: by_hand.online(survey, _selection(version, ports, cluster), Terms()))
+        self.apply(
+            lambda survey: by_hand.online(survey, _selection(version, ports, cluster), ReleaseSettings())
+        )
         return self
 
     def offline(self, version=None, *ports, cluster=None, force=False):
         self.apply(
-            lambda survey: by_hand.offline(survey, _selection(version, ports, cluster), Terms()), force
+            lambda survey: by_hand.offline(survey, _selection(version, ports, cluster), ReleaseSettings()),
+            force,
         )
         return self
 

@@ -1,7 +1,7 @@
 import pytest
 
-from nacosctl.cli.resolve import resolve
-from nacosctl.cli.settings import SPECS
+from nacosctl.cli.settings.resolve import resolve
+from nacosctl.cli.settings.table import SPECS
 
 
 class Place:

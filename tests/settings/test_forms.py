@@ -2,7 +2,7 @@
 
 import pytest
 
-from nacosctl.cli import resolve
+from nacosctl.cli.settings import resolve
 from nacosctl.errors import BadUsage
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from nacosctl.cli import resolve, run
+from nacosctl.cli import run
+from nacosctl.cli.settings import resolve
 from nacosctl.errors import BadUsage
 
 CONTEXTS = """

@@ -5,9 +5,10 @@ import threading
 import httpx
 import pytest
 
-from nacosctl.nacos.model import Service
+from nacosctl.gates.error_rate import ErrorRateGate
+from nacosctl.gates.gate import Candidate
+from nacosctl.model.registry import Service
 from nacosctl.protocol.reports import ProviderReport
-from nacosctl.rollout.gates import Candidate, ErrorRateGate
 from testbed.ports import free_port
 from testbed.process import wait_until
 from testbed.prometheus import prometheus

@@ -1,0 +1,1 @@
+"""Applying a plan: survey, lease, write, read back, confirm."""

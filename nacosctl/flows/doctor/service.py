@@ -1,0 +1,102 @@
+"""The checks of one service: its record, labels, protect threshold and companions."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from nacosctl import words
+from nacosctl.engine.reader import Scope
+from nacosctl.engine.services import require_service
+from nacosctl.errors import BadUsage, NacosFailure, Refused
+from nacosctl.flows.doctor.finding import Finding, failed, ok, warning
+from nacosctl.flows.status import Status, status_of
+from nacosctl.model.survey import Survey
+from nacosctl.nacos.client import Nacos
+from nacosctl.planning import missing
+from nacosctl.store.claims import Claims
+from nacosctl.store.record import UnreadableRecord
+
+ADD_THE_COMPANION = "Add the Spring Boot starter, or the Python companion."
+
+
+def check(nacos: Nacos, scope: Scope) -> list[Finding]:
+    try:
+        status = status_of(nacos, scope, lenient=False)
+        require_service(nacos, status.survey)
+        found = [
+            *_labels(status.survey),
+            _protect_threshold(nacos, scope),
+            *_record(nacos, status),
+            *(_companions(status) if nacos.has_grpc else ()),
+        ]
+    except (UnreadableRecord, BadUsage) as failure:
+        found = [failed("record", failure)]
+    except (Refused, NacosFailure) as failure:
+        found = [failed("service", failure)]
+    return [replace(finding, service=scope.service) for finding in found]
+
+
+def _labels(survey: Survey) -> Iterator[Finding]:
+    key, bare = survey.journal.version_key, survey.of("")
+    fix = f"Register each with the metadata {key}=VERSION; in Spring, spring.cloud.nacos.discovery.metadata.{key}."
+    if bare and len(bare) == len(survey.members):
+        keys = Counter(
+            name for member in bare for name in member.instance.metadata if "preserved." not in name
+        )
+        if keys:
+            fix += (
+                f" Or choose with --version-key from: {words.listed(name for name, _ in keys.most_common())}."
+            )
+        yield failed("labels", Refused(f"No instance has the label '{key}'.", fix))
+    elif bare:
+        where = words.listed((member.instance.address for member in bare), 4)
+        yield warning("labels", f"These have no label '{key}', and count as an old version: {where}.", fix)
+    elif survey.members:
+        yield ok("labels", f"{missing.version_summary(survey)}.")
+    if survey.hidden:
+        yield warning("labels", "Some instances cannot be listed.", missing.hidden_note(survey))
+    elif not survey.members:
+        yield failed("service", Refused("It has a record, but no instance.", "Start the service."))
+
+
+def _protect_threshold(nacos: Nacos, scope: Scope) -> Finding:
+    threshold = nacos.ask(lambda driver: driver.protect_threshold(scope.service))
+    if not threshold:
+        return ok("protect threshold", "It is off.")
+    return warning(
+        "protect threshold",
+        f"It is {threshold:g}: once no more than that share is healthy, consumers are sent to dead instances too."
+        " Taking healthy instances offline can bring that about.",
+        "Set it to 0 in the Nacos console, or remove dead instances before a switch.",
+    )
+
+
+def _record(nacos: Nacos, status: Status) -> Iterator[Finding]:
+    survey = status.survey
+    yield ok(
+        "record", "It can be read." if survey.stored else "There is none yet; the first switch makes it."
+    )
+    claims = Claims(nacos, survey.service)
+    if holders := [claim.holder for claim in claims.all().values() if claims.is_live(claim)]:
+        yield warning("lease", f"It is held by {words.listed(holders)}.", "If that run is dead:", ("unlock",))
+    if status.drift:
+        yield warning("drift", words.listed((one.text for one in status.drift), 3) + ".", "See:", ("status",))
+
+
+def _companions(status: Status) -> Iterator[Finding]:
+    members = status.survey.members
+    if bare := [member.instance.address for member in members if not member.reports]:
+        message = (
+            f"No companion at {words.listed(bare, 4)}: messages and jobs there go on, and callers are unseen."
+        )
+        yield warning("providers", message, ADD_THE_COMPANION)
+    elif members:
+        yield ok("providers", "Each has the companion.")
+    for member in members:
+        for error in {report.intent_error for report in member.reports.values()} - {"", None}:
+            message = f"{member.instance.address} cannot read the intent: {error}"
+            yield warning("providers", message, "Grant its account r on the config of the group NACOSCTL.")
+    if silent := [f"{consumer} ({consumer.silence})" for consumer in status.consumers if consumer.silence]:
+        yield warning("consumers", f"These get the timed wait: {words.listed(silent, 5)}.", ADD_THE_COMPANION)
+    else:
+        yield ok("consumers", f"{words.count(len(status.consumers), 'consumer')} can confirm a switch.")

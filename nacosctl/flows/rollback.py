@@ -1,0 +1,67 @@
+"""`rollback`: bring the old version back, then take the bad one out, last service first."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from nacosctl import words
+from nacosctl.engine.rollout import Rollout
+from nacosctl.engine.run import Run
+from nacosctl.model.survey import Survey
+from nacosctl.planning import rollback_plan
+from nacosctl.planning.plan import Planner
+from nacosctl.planning.rollback_plan import Undo
+
+
+def rollback(rollout: Rollout, only: str | None, to: str | None, min_instances: int | None) -> None:
+    def choose(survey: Survey) -> Undo | None:
+        pipeline = rollout.options.origin.pipeline
+        undo = (
+            rollback_plan.last_release(survey, only)
+            if to is None
+            else rollback_plan.to_version(survey, to, pipeline)
+        )
+        return undo and replace(undo, force=rollout.options.force, min_instances=min_instances)
+
+    surveys = rollout.survey()
+    undos = {run: undo for run, survey in surveys.items() if (undo := choose(survey))}
+    for run, survey in surveys.items():
+        if run not in undos and only is not None and survey.serving(only):
+            rollout.notes.append(
+                f"{only} serves in {run.service}, but not by its last release: offline takes it out."
+            )
+    if not undos:
+        rollout.headline = f"Nothing to roll back: the last release was not {only}."
+        return
+    if to is None:
+        rollback_plan.require_one_release({run.service: undo for run, undo in undos.items()})
+
+    def planners(run: Run) -> Sequence[Planner]:
+        # Too few to take over is no reason to keep those few offline, so that is found out later.
+        both = halves(undos[run])
+        return (
+            both[:1]
+            if rollback_plan.shortfall(surveys[run], undos[run]) and not rollout.options.dry_run
+            else both
+        )
+
+    rollout.rehearse({run: surveys[run] for run in undos}, planners)
+    if not rollout.options.dry_run:
+        undo_all(rollout, undos)
+    back = words.labels(name for undo in undos.values() for name in undo.back)
+    bad = [name for undo in undos.values() for name in undo.bad]
+    rollout.headline = f"Rolled back to {back}" + (f"; offline: {words.labels(bad)}." if bad else ".")
+
+
+def undo_all(rollout: Rollout, undos: dict[Run, Undo], result: str = "done") -> None:
+    for unit in reversed(rollout.units):
+        # No wait between the halves: every push is a whole list, so whoever has the second has the first.
+        for half in (0, 1):
+            for run in unit:
+                if run in undos:
+                    run.apply(halves(undos[run])[half])
+    rollout.confirm(list(undos), result=result)
+
+
+def halves(undo: Undo) -> list[Planner]:
+    return [partial(rollback_plan.bring_back, undo=undo), partial(rollback_plan.take_out, undo=undo)]

@@ -1,0 +1,73 @@
+"""How a service stands."""
+
+from dataclasses import dataclass
+
+from nacosctl.confirm.consumers import Consumer, SeenConsumers
+from nacosctl.confirm.evidence import read_evidence
+from nacosctl.confirm.verdict import witnesses
+from nacosctl.engine.reader import Reader, Scope
+from nacosctl.engine.services import require_service
+from nacosctl.errors import Drifted
+from nacosctl.model.survey import Survey
+from nacosctl.nacos.client import Nacos
+from nacosctl.planning import missing
+from nacosctl.planning.advice import Advice, advise
+from nacosctl.planning.drift import Drift, find_drift
+from nacosctl.planning.versions import VersionRow, row_of
+from nacosctl.store.record import Record
+
+
+@dataclass(frozen=True)
+class Status:
+    survey: Survey
+    versions: list[VersionRow]
+    consumers: list[Consumer]
+    drift: list[Drift]
+    advice: list[Advice]
+    notes: list[str]
+
+    @property
+    def serves(self) -> bool:
+        return any(instance.serving for instance in self.survey.instances)
+
+    @property
+    def by_weight(self) -> bool:
+        return bool(self.consumers) and all(consumer.honours_weights for consumer in self.consumers)
+
+    def share(self, row: VersionRow) -> float:
+        return row.weighted_share if self.by_weight else row.share
+
+
+def survey_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Survey:
+    survey = Reader(nacos, scope, Record(nacos, scope.service), lenient).survey()
+    require_service(nacos, survey)
+    return survey
+
+
+def status_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Status:
+    survey = Reader(nacos, scope, Record(nacos, scope.service), lenient).survey(read_evidence)
+    seen_consumers = SeenConsumers(nacos.has_grpc).update(survey.evidence)
+    return assess(survey, seen_consumers.consumers(witnesses([], survey.instances)))
+
+
+def require_sound(statuses: list[Status]) -> None:
+    faults = [f"{one.survey.service}: {drift.text}" for one in statuses for drift in one.drift]
+    faults += [f"{one.survey.service}: nothing serves" for one in statuses if not one.serves]
+    if faults and any(drift.repair for one in statuses for drift in one.drift):
+        raise Drifted("\n".join(faults), "To repair it:", ["guard", "--once"])
+    if faults:
+        raise Drifted("\n".join(faults), "Put it right with online or offline.")
+
+
+def assess(survey: Survey, consumers: list[Consumer]) -> Status:
+    rows = sorted((row_of(survey, version) for version in survey.by_version), key=lambda row: -row.share)
+    drift = find_drift(survey)
+    notes = [*survey.notes, missing.hidden_note(survey)] + [
+        f"{member.instance.address} cannot read the intent: {report.intent_error}"
+        for member in survey.members
+        for report in member.reports.values()
+        if report.intent_error
+    ]
+    return Status(
+        survey, rows, consumers, drift, advise(survey, rows, drift), [note for note in notes if note]
+    )

@@ -1,0 +1,38 @@
+"""`online`, `offline` and `weight`: one plan for each service, then the wait."""
+
+from nacosctl import words
+from nacosctl.engine.rollout import Rollout
+from nacosctl.planning import by_hand
+from nacosctl.planning.plan import Planner
+from nacosctl.planning.releases import ReleaseSettings
+from nacosctl.planning.selection import Selection
+
+
+def online(rollout: Rollout, selection: Selection, settings: ReleaseSettings) -> None:
+    _switch(rollout, selection, lambda survey: by_hand.online(survey, selection, settings))
+    rollout.headline = f"{selection} is online."
+
+
+def offline(rollout: Rollout, selection: Selection, settings: ReleaseSettings) -> None:
+    _switch(rollout, selection, lambda survey: by_hand.offline(survey, selection, settings))
+    rollout.headline = f"{selection} is offline."
+
+
+def weight(rollout: Rollout, selection: Selection, value: float) -> None:
+    _switch(rollout, selection, lambda survey: by_hand.weight(survey, selection, value))
+    rollout.headline = f"{selection} has weight {value:g}."
+    for run in rollout.runs:
+        assert run.seen
+        if deaf := [str(c) for c in rollout.consumers(run, run.seen, []) if not c.honours_weights]:
+            rollout.notes.append(
+                f"These may ignore weights, as stock Spring Cloud and Dubbo do: {words.listed(deaf)}."
+            )
+
+
+def _switch(rollout: Rollout, selection: Selection, planner: Planner) -> None:
+    rollout.rehearse(rollout.survey(by_version=selection.version is not None), lambda run: [planner])
+    if rollout.options.dry_run:
+        return
+    for run in rollout.runs:
+        run.apply(planner)
+    rollout.confirm(rollout.runs)

@@ -1,0 +1,36 @@
+"""What a gate is given, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from nacosctl.model.registry import Instance, Service
+from nacosctl.protocol.reports import ProviderReport
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The new version at one step."""
+
+    service: Service
+    version: str
+    step: int
+    instances: list[Instance]
+    reports: dict[str, ProviderReport]  # by process id
+    deciding: bool  # the next step follows if every gate passes
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: Literal["passed", "failed", "no data"]
+    evidence: str = ""
+
+
+PASSED = Finding("passed")
+
+
+class Gate(Protocol):
+    name: str
+    every: float
+    needs_traffic: bool
+
+    def check(self, candidate: Candidate) -> Finding: ...

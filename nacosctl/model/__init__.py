@@ -1,0 +1,1 @@
+"""What Nacos and the record hold. Pure."""

@@ -1,0 +1,95 @@
+"""Bringing a journal up to date with what others have done to the registry. Pure."""
+
+from dataclasses import replace
+
+from nacosctl.model.journal import InstanceEntry, InstanceState, Journal
+from nacosctl.model.survey import Member, Survey
+
+MAX_ABSENT_VERSIONS = 50
+MAX_ABSENT_INSTANCES = 500
+
+
+def observe(found: Survey) -> Survey:
+    journal = found.journal.copy()
+    for version in found.enabled_versions():
+        if version not in journal.versions:
+            inherited = _inherited_online(found.of(version), journal)
+            journal.set_state(version, "offline" if inherited else "live", found.now)
+    serving = {version for version in found.enabled_versions() if journal.is_on(version)}
+    for member in found.members:
+        _observe_instance(journal, member, member.version in serving)
+    note_sole_server(journal, serving)
+    _drop_what_has_gone(journal, found, serving)
+    return replace(found, journal=journal)
+
+
+def note_sole_server(journal: Journal, serving: set[str]) -> None:
+    if len(serving) == 1 and journal.state(version := next(iter(serving))) == "live":
+        journal.versions[version] = replace(journal.versions[version], proven=True)
+
+
+def _inherited_online(members: list[Member], journal: Journal) -> bool:
+    """Nacos hands an operator's switch to the next process at an address. A rolling update looks the same, so
+    it takes a sign that the version was deployed offline."""
+
+    def took_a_switched_address(member: Member) -> bool:
+        known = journal.instances.get(member.id)
+        return bool(known and known.mark and known.enabled and known.version != member.version)
+
+    enabled = [member for member in members if member.instance.enabled]
+    meant_offline = len(enabled) < len(members) or any(
+        r.starts_offline for m in enabled for r in m.reports.values()
+    )
+    return meant_offline and all(map(took_a_switched_address, enabled))
+
+
+def _observe_instance(journal: Journal, member: Member, version_serves: bool) -> None:
+    last = journal.instances.get(member.id)
+    same = last if last and last.version == member.version else None
+    restarted = bool(same and same.process and member.process and same.process != member.process)
+    if journal.state(member.version) in ("standby", "retired") and (restarted or not same):
+        journal.versions[member.version] = replace(journal.versions[member.version], redeployed=True)
+    if same and same.weight == member.instance.weight:
+        same = replace(same, weight=None)
+    if same and same.enabled == member.instance.enabled:
+        journal.instances[member.id] = replace(same, process=member.process or same.process)
+        return
+    state: InstanceState = "online"
+    if not member.instance.enabled:
+        state = "found-out" if version_serves and not _is_owed(journal, member, last) else "offline"
+    journal.instances[member.id] = InstanceEntry(
+        member.version, state, member.process, weight=same.weight if same else None
+    )
+
+
+def _is_owed(journal: Journal, member: Member, last: InstanceEntry | None) -> bool:
+    """Whether an offline instance of a serving version is waiting to be enabled, and was not taken out."""
+    if last and last.version == member.version:
+        return bool(last.mark and not last.served)  # our own write did not land
+    if last and not last.enabled:
+        return True  # it inherited the switch of the address's last tenant
+    release = journal.release
+    if release and release.phase in ("open", "closing"):
+        return member.version == release.version
+    return bool(release and release.phase == "rolling-back" and member.version in release.replaces)
+
+
+def _drop_what_has_gone(journal: Journal, found: Survey, serving: set[str]) -> None:
+    present = {member.id for member in found.members}
+    absent = [name for name in journal.instances if name not in present]
+    # Switched addresses are kept for a while: the next process there inherits the switch.
+    worth_keeping = [
+        name for name in absent if journal.instances[name].mark or journal.instances[name].taken_out
+    ]
+    kept = set(sorted(worth_keeping, key=lambda name: journal.instances[name].served)[-MAX_ABSENT_INSTANCES:])
+    for name in absent:
+        if name not in kept:
+            del journal.instances[name]
+
+    release = journal.release
+    protected = {release.version, *release.replaces} if release else set()
+    gone = [name for name in journal.versions if name not in found.by_version and name not in protected]
+    recent = set(sorted(gone, key=lambda name: journal.versions[name].since)[-MAX_ABSENT_VERSIONS:])
+    for name in gone:
+        if name not in recent or (serving and journal.is_on(name)):
+            del journal.versions[name]

@@ -1,0 +1,92 @@
+"""Differences between the intent and the registry, and the plan that repairs those that can be. Pure."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from nacosctl import words
+from nacosctl.model.survey import Member, Survey
+from nacosctl.planning.plan import Plan
+
+
+@dataclass(frozen=True)
+class Drift:
+    kind: str
+    text: str
+    member: Member | None = None
+    repair: Literal["online", "offline"] | None = None  # None: it takes a person
+
+
+def find_drift(survey: Survey, born_offline: Collection[str] = ()) -> list[Drift]:
+    """`born_offline` are the ids of instances that were seen to register offline."""
+    lit = {member.version for member in survey.members if member.instance.serving}
+    found = [_of_state(survey, m, born_offline, m.version in lit) for m in survey.members if survey.stored]
+    found += [_of_label(survey, member) for member in survey.members]
+    serving = [name for name in survey.enabled_versions() if survey.journal.is_on(name)]
+    unknown = [name for name in serving if survey.stored and name not in survey.stored.versions]
+    if unknown and len(serving) > 1:
+        others = words.labels(name for name in serving if name != unknown[0])
+        found.append(
+            Drift(
+                "unknown_version",
+                f"{words.label(unknown[0])} serves beside {others}, and no release put it online",
+            )
+        )
+    return [drift for drift in found if drift]
+
+
+def _of_state(
+    survey: Survey, member: Member, born_offline: Collection[str], version_serves: bool
+) -> Drift | None:
+    known, state = survey.known(member), survey.journal.state(member.version)
+    address, version = member.instance.address, words.label(member.version)
+    if member.instance.enabled:
+        if survey.journal.is_on(member.version) or known.state == "in":
+            return None
+        how = "on standby" if state == "standby" else "not released" if state == "offline" else state
+        return Drift("online", f"{address} is online, but {version} is {how}", member, "offline")
+    if state != "live" or known.state in ("out", "paused") or is_under_way(survey):
+        return None
+    reports = member.reports.values()
+    never_online = (
+        all(r.never_online for r in reports)
+        if reports
+        else known.state == "offline" or member.id in born_offline
+    )
+    # With the whole version dark, the journal cannot tell who was taken out.
+    if never_online and (reports or member.id in born_offline or version_serves):
+        return Drift("offline", f"{address} came up offline, but {version} is live", member, "online")
+    return Drift(
+        "taken_out", f"{address} is offline, but {version} is live; somebody may have taken it out", member
+    )
+
+
+def _of_label(survey: Survey, member: Member) -> Drift | None:
+    label = member.instance.metadata.get(survey.journal.version_key, "")
+    if label == member.version:
+        return None
+    text = f"{member.instance.address} is labelled {words.label(label)} in Nacos, but runs {words.label(member.version)}"
+    return Drift("label", text, member)
+
+
+def is_under_way(survey: Survey) -> bool:
+    """Whether a release has instances offline on purpose, or has yet to enable them."""
+    release = survey.journal.release
+    return survey.journal.writing or bool(release and release.phase in ("open", "rolling-back"))
+
+
+def repair(survey: Survey, born_offline: Collection[str] = ()) -> Plan:
+    plan = Plan(survey)
+    drifts = [(drift.repair, drift.member) for drift in find_drift(survey, born_offline) if drift.member]
+    for action, member in drifts:
+        if action == "online" and member.instance.usable:
+            plan.put(member, "online")
+    # Only where a version that should serve does: a repair never empties a cluster.
+    after = zip(survey.members, plan.instances_after(), strict=True)
+    covered = {i.cluster for m, i in after if i.serving and survey.journal.is_on(m.version)}
+    plan.take_offline(
+        member
+        for action, member in drifts
+        if action == "offline" and (member.instance.cluster in covered or not member.instance.serving)
+    )
+    return plan

@@ -1,0 +1,42 @@
+"""How each version of a service stands. Pure."""
+
+from dataclasses import dataclass
+
+from nacosctl.model.registry import Instance
+from nacosctl.model.survey import Survey
+from nacosctl.planning import shares
+
+
+@dataclass(frozen=True)
+class VersionRow:
+    version: str
+    state: str
+    share: float  # of the calls of consumers that ignore weights
+    weighted_share: float
+    online: int
+    healthy: int
+    total: int
+    companions: int
+    standby_left: int | None
+
+    @property
+    def weights_matter(self) -> bool:
+        return abs(self.share - self.weighted_share) >= 0.5
+
+
+def row_of(survey: Survey, version: str) -> VersionRow:
+    members, entry = survey.of(version), survey.journal.versions.get(version)
+    own: list[Instance] = [member.instance for member in survey.serving(version)]
+    rest = [m.instance for m in survey.members if m.instance.serving and m.version != version]
+    state: str = entry.state if entry else "offline"
+    return VersionRow(
+        version,
+        "new" if state == "offline" and version and not survey.journal.is_proven(version) else state,
+        shares.share(len(own), len(rest)),
+        shares.share(sum(i.weight for i in own), sum(i.weight for i in rest)),
+        online=sum(member.instance.enabled for member in members),
+        healthy=sum(member.instance.healthy for member in members),
+        total=len(members),
+        companions=sum(bool(member.reports) for member in members),
+        standby_left=max(entry.standby_until - survey.now, 0) if entry and state == "standby" else None,
+    )
