@@ -93,6 +93,7 @@ class Call:
                 settings.require_confirmed,
                 settings.timed_wait,
                 settings.no_wait or no_wait,
+                settings.watchers,
             ),
             reason=settings.reason[:300],
             force=settings.force,

@@ -17,6 +17,7 @@ class Policy:
     require_confirmed: bool = False
     timed_wait: bool = False
     no_wait: bool = False
+    watchers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

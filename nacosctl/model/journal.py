@@ -4,9 +4,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from nacosctl.protocol import intent
+from nacosctl.protocol.codec import Unknown
 
 FORMAT = 1
 MAX_HISTORY = 100
+NOTHING = Unknown()
 
 VersionState = Literal["live", "canary", "standby", "retired", "rejected", "offline"]
 # nacosctl switched "in" and "out" singly, and "paused" with its cluster; somebody else took "found-out" out.
@@ -24,6 +26,7 @@ class Version:
     capacity: int = 0  # how many served when it was replaced
     builds: list[str] = field(default_factory=list)
     redeployed: bool = False  # its instances have changed during standby
+    unknown: Unknown = NOTHING
 
     @property
     def on(self) -> bool:
@@ -40,6 +43,7 @@ class InstanceEntry:
     mark: int = 0  # of the switch that made it so; 0 if none did
     served: int = 0  # when that switch had been read back
     weight: float | None = None  # its own weight, while a step has lent it another
+    unknown: Unknown = NOTHING
 
     @property
     def enabled(self) -> bool:
@@ -61,6 +65,7 @@ class Release:
     share: int = 0  # the last step, in percent; 0 while both versions simply serve
     baked: int = 0  # seconds at that step with every gate passing
     guessed: bool = False  # one of two versions was taken offline, and nothing told which is the older
+    unknown: Unknown = NOTHING
 
     @property
     def undone(self) -> bool:
@@ -78,6 +83,7 @@ class Entry:
     reason: str = ""
     url: str = ""
     commit: str = ""
+    unknown: Unknown = NOTHING
 
 
 @dataclass
@@ -92,6 +98,7 @@ class Journal:
     instances: dict[str, InstanceEntry] = field(default_factory=dict)
     release: Release | None = None
     history: list[Entry] = field(default_factory=list)
+    unknown: Unknown = NOTHING
 
     def copy(self) -> "Journal":
         return replace(
@@ -99,9 +106,9 @@ class Journal:
         )
 
     def intent(self) -> intent.Intent:
-        return intent.Intent(
-            intent.FORMAT, self.version_key, {name: v.state for name, v in self.versions.items()}
-        )
+        states: dict[str, str] = {name: v.state for name, v in self.versions.items()}
+        builds = {name: v.builds for name, v in self.versions.items() if v.state == "live" and v.builds}
+        return intent.Intent(intent.FORMAT, self.version_key, states, builds)
 
     def state(self, version: str) -> VersionState | None:
         return self.versions[version].state if version in self.versions else None

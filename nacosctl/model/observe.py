@@ -7,6 +7,7 @@ from nacosctl.model.survey import Member, Survey
 
 MAX_ABSENT_VERSIONS = 50
 MAX_ABSENT_INSTANCES = 500
+MAX_BUILDS = 20
 
 
 def observe(found: Survey) -> Survey:
@@ -18,9 +19,18 @@ def observe(found: Survey) -> Survey:
     serving = {version for version in found.enabled_versions() if journal.is_on(version)}
     for member in found.members:
         _observe_instance(journal, member, member.version in serving)
+    for version in serving:
+        note_builds(journal, version, [one for one in found.of(version) if one.instance.enabled])
     note_sole_server(journal, serving)
     _drop_what_has_gone(journal, found, serving)
     return replace(found, journal=journal)
+
+
+def note_builds(journal: Journal, version: str, online: list[Member]) -> None:
+    """A label stands for the builds that have been online under it."""
+    entry = journal.versions[version]
+    if new := sorted({member.build for member in online} - {"", *entry.builds}):
+        journal.versions[version] = replace(entry, builds=[*entry.builds, *new][-MAX_BUILDS:])
 
 
 def note_sole_server(journal: Journal, serving: set[str]) -> None:

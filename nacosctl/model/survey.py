@@ -80,6 +80,13 @@ class Survey:
     def known(self, member: Member) -> InstanceEntry:
         return self.journal.instances[member.id]
 
+    def is_other_build(self, member: Member) -> bool:
+        """Whether it bears a live label, and is not a build that was released under that label."""
+        entry = self.journal.versions.get(member.version)
+        if not (entry and entry.state == "live" and entry.builds and member.build):
+            return False
+        return member.build not in entry.builds
+
     def ready(self, *versions: str) -> list[Member]:
         """Those that would serve if their version did."""
         return [one for one in self.of(*versions) if one.instance.usable and not self.known(one).taken_out]

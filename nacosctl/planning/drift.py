@@ -47,6 +47,8 @@ def _of_state(
         return Drift("online", f"{address} is online, but {version} is {how}", member, "offline")
     if state != "live" or known.state in ("out", "paused") or is_under_way(survey):
         return None
+    if survey.is_other_build(member):
+        return Drift("build", f"{address} is offline, and runs another build than the live {version}", member)
     reports = member.reports.values()
     never_online = (
         all(r.never_online for r in reports)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from nacosctl import words
 from nacosctl.errors import Refused
 from nacosctl.model.journal import InstanceEntry, InstanceState, Journal
+from nacosctl.model.observe import note_builds
 from nacosctl.model.registry import Instance
 from nacosctl.model.survey import Member, Survey
 
@@ -106,6 +107,9 @@ class Plan:
             fresh = target.changes or not target.known.served or name in doubted
             journal.instances[name] = replace(target.known, mark=mark, served=0) if fresh else target.known
             journal.mark = mark if fresh else journal.mark
+        online = [target.member for target in self.targets.values() if target.after.enabled]
+        for version in filter(journal.is_on, {member.version for member in online}):
+            note_builds(journal, version, [member for member in online if member.version == version])
         journal.writing = bool(self.changes)
         return journal
 

@@ -10,13 +10,20 @@ from typing import Any, Literal, TypeVar
 T = TypeVar("T")
 
 
+@dataclasses.dataclass(frozen=True)
+class Unknown:
+    """As the type of a field named `unknown`, it keeps what a later release stored, to be written back."""
+
+    fields: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+
 def dumps(value: object) -> str:
     """ASCII JSON without the fields that hold their default."""
     return json.dumps(value, default=_set_fields, separators=(",", ":"))
 
 
 def loads(kind: type[T], text: str) -> T:
-    """Raises ValueError for text that is not a `kind`. Unknown fields are ignored."""
+    """Raises ValueError for text that is not a `kind`. Unknown fields are kept or ignored."""
     try:
         return typing.cast(T, _convert(kind, json.loads(text), kind.__name__.lower()))
     except RecursionError:
@@ -24,11 +31,14 @@ def loads(kind: type[T], text: str) -> T:
 
 
 def _set_fields(value: Any) -> dict[str, object]:
-    return {
+    fields = {
         name: field
         for name, default in _defaults(value.__class__)
         if (field := getattr(value, name)) != default
     }
+    if unknown := fields.pop("unknown", None):
+        fields |= unknown.fields
+    return fields
 
 
 @functools.cache
@@ -62,7 +72,10 @@ def _convert(kind: Any, value: Any, where: str) -> Any:
     if origin is dict and isinstance(value, dict):
         return {name: _convert(args[1], item, where) for name, item in value.items()}
     if fields is not None and isinstance(value, dict):
-        given = {name: _convert(fields[name], item, name) for name, item in value.items() if name in fields}
+        known = fields.keys() - {"unknown"}
+        given = {name: _convert(fields[name], item, name) for name, item in value.items() if name in known}
+        if "unknown" in fields and len(given) < len(value):
+            given["unknown"] = Unknown({name: item for name, item in value.items() if name not in known})
         try:
             return kind(**given)
         except TypeError:

@@ -1,7 +1,6 @@
 """What consumers and providers say of themselves."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 MARK_KEY = "mark"
 GOODBYE_KEY = "goodbye"
@@ -21,6 +20,11 @@ class ConsumerReport:
     list: str | None = None
     weights: bool = False
     busy: Names = field(default_factory=Names)
+    ages: dict[str, int] = field(default_factory=dict)
+    streams: Names = field(default_factory=Names)
+    watching: bool = False
+    why: str = ""
+    fix: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +37,7 @@ class ProviderReport:
     labels: dict[str, str] = field(default_factory=dict)
     build: str = ""
     mark: int = 0
-    state: Literal["online", "draining", "drained"]
+    state: str  # online, draining or drained; a later companion may know more
     busy: Names = field(default_factory=Names)
     callers: Names = field(default_factory=Names)
     calling: Names = field(default_factory=Names)
@@ -43,3 +47,13 @@ class ProviderReport:
     never_online: bool = False
     calls: int = 0
     errors: int = 0
+    handled: int = 0
+    millis: dict[str, int] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+    quiet: dict[str, int] = field(default_factory=dict)
+    streams: int = 0
+    not_held: Names = field(default_factory=Names)
+    reports_work: bool = False
+    shared_work: bool = False
+    starting: Names = field(default_factory=Names)
+    failed: Names = field(default_factory=Names)

@@ -9,7 +9,7 @@ from nacosctl.model.observe import observe
 from nacosctl.model.registry import Instance, Service
 from nacosctl.model.survey import Member, Survey
 from nacosctl.planning import promote_plan
-from nacosctl.planning.releases import Terms
+from nacosctl.planning.releases import ReleaseSettings
 from nacosctl.protocol import codec
 from testbed.proxy import answer, drop_write
 from tests.resilience.helpers import NEW, OLD, is_lease, journal, side_by_side
@@ -86,7 +86,7 @@ def after_releases(service, releases):
         members = [m for m in running if m.instance.enabled] + [Member(i, version) for i in deployed]
         survey = observe(Survey(service, members, record, record, now))
         for half in (promote_plan.bring_online, promote_plan.take_offline):
-            survey = half(survey, promote_plan.Goal(version, Terms()), promote_plan.ALL).result()
+            survey = half(survey, promote_plan.Goal(version, ReleaseSettings()), promote_plan.ALL).result()
         record, running = survey.journal, survey.members
         record.settle_release()
         record.writing = False

@@ -30,6 +30,7 @@ VERB = Verb(
         "assume_after",
         "require_confirmed",
         "timed_wait",
+        "watchers",
         "instance",
         *REPORTING,
     ),

@@ -88,6 +88,9 @@ class Settings:
         "Refuse if any consumer would be assumed.", env=("NACOSCTL_REQUIRE_CONFIRMED",), stored=True)
     timed_wait: bool = flag(
         "Also wait for callers that nobody has seen.", env=("NACOSCTL_TIMED_WAIT",), stored=True)
+    watchers: tuple[str, ...] = setting(
+        (), values.name, "NAME", "An application or IP that subscribes and never calls. Repeatable.", "NACOSCTL_WATCHERS",
+        many=True, commas=True)
     no_wait: bool = flag("Return once Nacos serves the change. The old version is not yet safe to stop.")
 
     min_instances: int | None = setting(
@@ -110,6 +113,8 @@ class Settings:
     prometheus_max: float | None = setting(None, values.number, "NUMBER", "Highest value that passes.")
     max_error_rate: float | None = setting(
         None, values.rate, "RATE", "Gate: at most this share of the new version's calls fail, such as 1%.")
+    max_latency_increase: float | None = setting(
+        None, values.rate, "RATE", "Gate: the new version is at most this much slower than the live one, such as 50%.")
 
     to: str | None = option(None, values.version, "VERSION", "Go back to this standby version.")
     ready: bool = flag("Until enough instances are healthy.")
@@ -130,7 +135,7 @@ WHO = ("username", "password_file", "ca_file", "cert_file", "key_file")
 SELECTING = ("version", "instance", "cluster")
 REPORTING = ("summary", "dotenv")
 WRITING = ("dry_run", "force", "reason", "expect_live", "timeout", *REPORTING)
-CONFIRMING = ("assume_after", "require_confirmed", "timed_wait", "no_wait")
+CONFIRMING = ("assume_after", "require_confirmed", "timed_wait", "watchers", "no_wait")
 
 
 def flag_of(name: str) -> str:
