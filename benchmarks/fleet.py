@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from nacosctl.companion import Companion, link
+from nacosctl.companion import Companion
+from nacosctl.companion.connection import link
 from testbed import python
 from testbed.process import Process, wait_until
 from testbed.registry import Registry

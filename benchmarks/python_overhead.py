@@ -16,7 +16,7 @@ from typing import Any
 import httpx
 
 from nacosctl.companion import Companion
-from nacosctl.companion.middleware import Message, Receive, Send
+from nacosctl.companion.provider.middleware import Message, Receive, Send
 from nacosctl.protocol import names
 from testbed.nacos import Nacos
 from testbed.process import wait_until

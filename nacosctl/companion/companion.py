@@ -15,19 +15,26 @@ from typing import TypeVar
 
 import httpx
 
-from nacosctl.companion import builtin, gunicorn, settings
-from nacosctl.companion.balancer import Balancer, Call
-from nacosctl.companion.builtin.owners import Owner
-from nacosctl.companion.events import Listener
+from nacosctl.companion import integrations, settings
+from nacosctl.companion.consumer.balancer import Balancer, Call
+from nacosctl.companion.consumer.transports import AsyncTransport, Transport
+from nacosctl.companion.integrations.owners import Owner
 from nacosctl.companion.log import log
-from nacosctl.companion.member import Member
-from nacosctl.companion.middleware import AsgiApp, AsgiMiddleware, Management, WsgiApp, WsgiMiddleware
 from nacosctl.companion.model import Instance, NoInstance
-from nacosctl.companion.provider import Identity, Provider
+from nacosctl.companion.provider import gunicorn
+from nacosctl.companion.provider.events import Listener
+from nacosctl.companion.provider.middleware import (
+    AsgiApp,
+    AsgiMiddleware,
+    Management,
+    WsgiApp,
+    WsgiMiddleware,
+)
+from nacosctl.companion.provider.provider import Identity, Provider
+from nacosctl.companion.provider.traffic import Traffic
+from nacosctl.companion.provider.work import Work
+from nacosctl.companion.runtime import Runtime
 from nacosctl.companion.sigterm import Sigterm
-from nacosctl.companion.traffic import Traffic
-from nacosctl.companion.transports import AsyncTransport, Transport
-from nacosctl.companion.work import Work
 
 L = TypeVar("L", bound=Listener)
 
@@ -44,7 +51,7 @@ class Companion:
     Creating one opens nothing, so it is safe at import time and before a fork.
     """
 
-    _member: Member | None
+    _runtime: Runtime | None
     _started: bool
 
     def __init__(
@@ -84,12 +91,12 @@ class Companion:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forked)
         if service:
-            builtin.govern(Owner(self._add, self.start, self.close, frozenset(always_on), bool(port)))
+            integrations.govern(Owner(self._add, self.start, self.close, frozenset(always_on), bool(port)))
 
     @property
     def online(self) -> bool:
         """False until the instance is known to be online."""
-        provider = self._member and self._member.provider
+        provider = self._runtime and self._runtime.provider
         return bool(provider and provider.registration.online)
 
     def asgi(self, app: AsgiApp) -> AsgiApp:
@@ -150,25 +157,25 @@ class Companion:
             if self._started:
                 return
             self._closed = False
-            member = self._connected()
+            runtime = self._connected()
             if self._identity.service:
-                member.provider = self._provide(member)
+                runtime.provider = self._provide(runtime)
             self._started = True
             if threading.current_thread() is threading.main_thread():
                 self._cleanup.callback(Sigterm(self.drain, self.close).remove)
-            elif member.provider:
+            elif runtime.provider:
                 log.warning("Started outside the main thread, so SIGTERM will not drain: call drain() on it.")
 
     def drain(self) -> None:
         """Leave the registry, stop work, and block until callers have let go and nothing is in flight."""
-        if member := self._member:
-            member.drain(self._shutdown_limit, for_callers=True)
+        if runtime := self._runtime:
+            runtime.drain(self._shutdown_limit, for_callers=True)
 
     def close(self) -> None:
         """Leave the registry, stop work, say goodbye and disconnect. Calls are refused from then on."""
         self._finish_work()
         with self._lock:
-            self._member, self._closed = None, True
+            self._runtime, self._closed = None, True
             self._started = False
             self._cleanup.close()
 
@@ -186,47 +193,47 @@ class Companion:
         await asyncio.to_thread(self.close)
 
     def _forked(self) -> None:
-        _inherited.append((self._member, self._cleanup))
+        _inherited.append((self._runtime, self._cleanup))
         self._reset()
 
     def _reset(self) -> None:
         self._lock = threading.RLock()
-        self._member = None
+        self._runtime = None
         self._traffic = Traffic()
         self._cleanup = ExitStack()
         self._started = self._closed = False
 
-    def _connected(self) -> Member:
+    def _connected(self) -> Runtime:
         with self._lock:
             if self._closed:
                 raise NoInstance("The companion is closed.")
-            if not self._member:
+            if not self._runtime:
                 ip = self._identity.instance.ip or settings.own_ip(self._settings)
-                self._member = Member(self._settings, self._app, ip)
-                self._cleanup.callback(self._member.close)
+                self._runtime = Runtime(self._settings, self._app, ip)
+                self._cleanup.callback(self._runtime.close)
                 atexit.register(self.close)
-            return self._member
+            return self._runtime
 
-    def _provide(self, member: Member) -> Provider:
-        if not member.link.has_grpc():
+    def _provide(self, runtime: Runtime) -> Provider:
+        if not runtime.link.has_grpc():
             raise RuntimeError(
                 "This process was forked after the companion had started, and gRPC does not survive a fork. "
                 "Start the companion, and make calls through it, only in the workers."
             )
-        instance = replace(self._identity.instance, ip=member.ip)
+        instance = replace(self._identity.instance, ip=runtime.ip)
         if not instance.port:
             # Bound and never listening: the address is this process's alone, and a call to it is refused.
             reserved = self._cleanup.enter_context(socket.socket())
-            reserved.bind(("127.0.0.1" if member.ip.startswith("127.") else "", 0))
+            reserved.bind(("127.0.0.1" if runtime.ip.startswith("127.") else "", 0))
             instance = replace(instance, port=reserved.getsockname()[1])
-        provider = Provider(member.link, replace(self._identity, instance=instance), self._traffic)
+        provider = Provider(runtime.link, replace(self._identity, instance=instance), self._traffic)
         for addition in self._additions:
-            member.link.soon(partial(addition, provider))
+            runtime.link.soon(partial(addition, provider))
         provider.start()
         return provider
 
     def _balancer(self, service: str, group: str) -> Balancer:
-        return (self._member or self._connected()).balancer(group or self._settings.group, service)
+        return (self._runtime or self._connected()).balancer(group or self._settings.group, service)
 
     def _add(self, work: Work) -> None:
         self._attach(lambda provider: provider.add_work(work))
@@ -236,8 +243,8 @@ class Companion:
             raise ValueError("Only an instance has a state and work: give Companion a service name.")
         with self._lock:
             self._additions.append(addition)
-            if self._member and self._member.provider:
-                self._member.link.soon(partial(addition, self._member.provider))
+            if self._runtime and self._runtime.provider:
+                self._runtime.link.soon(partial(addition, self._runtime.provider))
 
     def _needs_port(self) -> None:
         if self._identity.service and not self._identity.instance.port:
@@ -253,5 +260,5 @@ class Companion:
         return self._traffic
 
     def _finish_work(self) -> None:
-        if member := self._member:
-            member.drain(min(self._shutdown_limit, _LAST_CHANCE), for_callers=False)
+        if runtime := self._runtime:
+            runtime.drain(min(self._shutdown_limit, _LAST_CHANCE), for_callers=False)

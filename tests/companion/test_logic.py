@@ -11,12 +11,12 @@ import httpx
 import pytest
 
 from nacosctl.companion import Companion, Instance, NoInstance, settings
-from nacosctl.companion.balancer import Balancer
-from nacosctl.companion.departure import Holders
-from nacosctl.companion.middleware import AsgiMiddleware, Management, WsgiMiddleware
-from nacosctl.companion.provider import fitted
-from nacosctl.companion.traffic import Traffic
-from nacosctl.companion.transports import AsyncTransport, Transport
+from nacosctl.companion.consumer.balancer import Balancer
+from nacosctl.companion.consumer.transports import AsyncTransport, Transport
+from nacosctl.companion.provider.departure import Holders
+from nacosctl.companion.provider.middleware import AsgiMiddleware, Management, WsgiMiddleware
+from nacosctl.companion.provider.provider import fitted
+from nacosctl.companion.provider.traffic import Traffic
 from nacosctl.protocol import carrier, codec, names
 from nacosctl.protocol.digest import digest
 from nacosctl.protocol.reports import ConsumerReport, ProviderReport

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from nacosctl.companion.link import background_loop
+from nacosctl.companion.connection.link import background_loop
 
 
 class Callbacks:

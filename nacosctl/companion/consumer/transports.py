@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from nacosctl.companion.balancer import Call
+from nacosctl.companion.consumer.balancer import Call
 from nacosctl.companion.model import NoInstance
 from nacosctl.protocol import names
 

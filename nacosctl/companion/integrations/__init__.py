@@ -3,10 +3,10 @@
 import importlib
 from functools import partial
 
-from nacosctl.companion.builtin.hooks import when_imported
-from nacosctl.companion.builtin.owners import OWNERS, Owner
+from nacosctl.companion.integrations.hooks import when_imported
+from nacosctl.companion.integrations.owners import OWNERS, Owner
 from nacosctl.companion.log import log
-from nacosctl.companion.work import Work
+from nacosctl.companion.provider.work import Work
 
 # Once the application has imported the first, the second governs it.
 _LIBRARIES = {

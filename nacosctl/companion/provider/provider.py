@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Literal
 
-from nacosctl.companion.callbacks import Callbacks
-from nacosctl.companion.events import Listener, Mailbox
-from nacosctl.companion.link import Link
+from nacosctl.companion.connection.link import Link
+from nacosctl.companion.connection.reporter import STACK, Reporter
 from nacosctl.companion.log import log
 from nacosctl.companion.model import Instance, StateEvent
-from nacosctl.companion.registration import Registration
-from nacosctl.companion.reporter import STACK, Reporter
-from nacosctl.companion.siblings import SharedFact
-from nacosctl.companion.traffic import MAX_CALLERS, Traffic
-from nacosctl.companion.work import InstantRunner, Runner, Work
+from nacosctl.companion.provider.callbacks import Callbacks
+from nacosctl.companion.provider.events import Listener, Mailbox
+from nacosctl.companion.provider.registration import Registration
+from nacosctl.companion.provider.siblings import SharedFact
+from nacosctl.companion.provider.traffic import MAX_CALLERS, Traffic
+from nacosctl.companion.provider.work import InstantWorker, Work, Worker
 from nacosctl.protocol import carrier, codec, names
 from nacosctl.protocol.reports import MORE, ProviderReport
 
@@ -61,7 +61,7 @@ class Provider:
         self.goodbyes: dict[str, None] = {}
         self._undrained = SharedFact("undrained", service, instance.address)
         self._callbacks = Callbacks()
-        self._runners: list[Runner | InstantRunner] = []
+        self._workers: list[Worker | InstantWorker] = []
         self._mailboxes: list[Mailbox] = []
         self._online: bool | None = None
         self._leaving = self.was_online = False
@@ -77,7 +77,7 @@ class Provider:
         self.link.submit(self._keep_siblings_informed())
 
     def add_work(self, work: Work) -> None:
-        self._runners.append(InstantRunner(work) if work.instant else Runner(work, self._callbacks))
+        self._workers.append(InstantWorker(work) if work.instant else Worker(work, self._callbacks))
         self._changed()
 
     def add_listener(self, listener: Listener) -> None:
@@ -91,12 +91,12 @@ class Provider:
 
     def busy(self) -> list[str]:
         requests = {"requests"} if self.traffic.in_flight else set()
-        return sorted(requests.union(*(runner.busy() for runner in self._runners)))
+        return sorted(requests.union(*(worker.busy() for worker in self._workers)))
 
     def close(self) -> None:
         self.traffic.on_news = lambda: None
-        parts: list[Runner | InstantRunner | Mailbox | SharedFact] = [
-            *self._runners,
+        parts: list[Worker | InstantWorker | Mailbox | SharedFact] = [
+            *self._workers,
             *self._mailboxes,
             self.staying,
             self._undrained,
@@ -116,8 +116,8 @@ class Provider:
                 self.offline_at = time.monotonic()
             self.traffic.switched(online)
             self._online = online
-        for runner in self._runners:
-            runner.want(self.registration.may_work and not self._leaving)
+        for worker in self._workers:
+            worker.want(self.registration.may_work and not self._leaving)
         self.traffic.count_outcomes(self.registration.intent.canary)
         self._state()
         instances = MappingProxyType({each.address: each for each in self.registration.instances})

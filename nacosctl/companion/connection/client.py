@@ -22,7 +22,7 @@ from v2.nacos.transport.grpc_util import GrpcUtils
 from v2.nacos.transport.model.internal_request import HealthCheckRequest
 from v2.nacos.transport.model.server_info import ServerInfo
 
-from nacosctl.companion.login import Login
+from nacosctl.companion.connection.login import Login
 from nacosctl.companion.model import Instance, NacosError
 from nacosctl.companion.settings import Node, Settings
 from nacosctl.protocol import names

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from nacosctl.companion.connection import Connection, happened
-from nacosctl.companion.link import Link
+from nacosctl.companion.connection.client import Connection, happened
+from nacosctl.companion.connection.link import Link
 from nacosctl.companion.model import Instance
 from nacosctl.protocol import carrier, codec, names
 from nacosctl.protocol.reports import GOODBYE_KEY, MARK_KEY, ConsumerReport, ProviderReport
@@ -33,7 +33,7 @@ class Reporter:
         self._compose, self._on_goodbye = compose, on_goodbye
         self._here = Instance(*names.report_address(link.process))
         self._mark = self._sequence = 0
-        self._changed, self._farewell = asyncio.Event(), asyncio.Event()
+        self._changed, self._goodbye_seen = asyncio.Event(), asyncio.Event()
 
     def changed(self) -> None:
         if not self._changed.is_set():
@@ -57,7 +57,7 @@ class Reporter:
         deadline = time.monotonic() + _GOODBYE_WAIT
         goodbye = replace(self._here, labels={GOODBYE_KEY: self._link.process})
         await connection.register(names.GROUP, self._signals, goodbye)
-        await happened(self._farewell, deadline - time.monotonic())
+        await happened(self._goodbye_seen, deadline - time.monotonic())
 
     def _signalled(self, signals: list[Instance]) -> None:
         for signal in signals:
@@ -65,7 +65,7 @@ class Reporter:
             if process := signal.labels.get(GOODBYE_KEY):
                 self._on_goodbye(process)
                 if process == self._link.process:
-                    self._farewell.set()
+                    self._goodbye_seen.set()
         self._changed.set()
 
     async def _write(self, connection: Connection, text: str) -> None:

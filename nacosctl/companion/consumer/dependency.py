@@ -2,12 +2,12 @@
 
 import asyncio
 
-from nacosctl.companion.balancer import Balancer
-from nacosctl.companion.connection import Connection
-from nacosctl.companion.link import Link
+from nacosctl.companion.connection.client import Connection
+from nacosctl.companion.connection.link import Link
+from nacosctl.companion.connection.reporter import STACK, Reporter
+from nacosctl.companion.consumer.balancer import Balancer
+from nacosctl.companion.consumer.polling import poll
 from nacosctl.companion.model import Instance
-from nacosctl.companion.polling import poll
-from nacosctl.companion.reporter import STACK, Reporter
 from nacosctl.protocol import names
 from nacosctl.protocol.reports import ConsumerReport
 
@@ -15,7 +15,7 @@ from nacosctl.protocol.reports import ConsumerReport
 _REFILL = 30.0
 
 
-class Consumer:
+class Dependency:
     def __init__(self, link: Link, group: str, service: str, host: str) -> None:
         self._app, self._group, self._service, self._host = link.app, group, service, host
         self._link = link

@@ -13,9 +13,9 @@ from pika import frame, spec
 from pika.adapters.blocking_connection import BlockingChannel
 from pika.channel import Channel
 
-from nacosctl.companion.builtin import amqp
-from nacosctl.companion.builtin.gate import Gate
-from nacosctl.companion.builtin.hooks import around
+from nacosctl.companion.integrations import amqp
+from nacosctl.companion.integrations.gate import Gate
+from nacosctl.companion.integrations.hooks import around
 
 Method = Callable[..., Any]
 

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
-from nacosctl.companion.callbacks import Callbacks
 from nacosctl.companion.log import log
 from nacosctl.companion.model import StateEvent
+from nacosctl.companion.provider.callbacks import Callbacks
 
 Listener = Callable[[StateEvent], object]
 

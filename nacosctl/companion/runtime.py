@@ -9,16 +9,16 @@ from concurrent import futures
 from contextlib import suppress
 from typing import Any
 
-from nacosctl.companion import departure
-from nacosctl.companion.balancer import Balancer
-from nacosctl.companion.consumer import Consumer
-from nacosctl.companion.link import Link
+from nacosctl.companion.connection.link import Link
+from nacosctl.companion.consumer.balancer import Balancer
+from nacosctl.companion.consumer.dependency import Dependency
 from nacosctl.companion.log import log
-from nacosctl.companion.provider import Provider
+from nacosctl.companion.provider import departure
+from nacosctl.companion.provider.provider import Provider
 from nacosctl.companion.settings import Settings
 
 
-class Member:
+class Runtime:
     def __init__(self, settings: Settings, app: str, ip: str) -> None:
         gevent, eventlet = sys.modules.get("gevent.monkey"), sys.modules.get("eventlet.patcher")
         if (gevent and gevent.is_module_patched("threading")) or (
@@ -30,16 +30,16 @@ class Member:
         self.link = Link(settings, app)
         self.ip = ip
         self.provider: Provider | None = None
-        self._consumers: dict[tuple[str, str], Consumer] = {}
+        self._dependencies: dict[tuple[str, str], Dependency] = {}
         self._lock = threading.Lock()
         self._left = False
 
     def balancer(self, group: str, service: str) -> Balancer:
-        if (group, service) not in self._consumers:
+        if (group, service) not in self._dependencies:
             with self._lock:
-                if (group, service) not in self._consumers:
-                    self._consumers[group, service] = Consumer(self.link, group, service, self.ip)
-        return self._consumers[group, service].balancer
+                if (group, service) not in self._dependencies:
+                    self._dependencies[group, service] = Dependency(self.link, group, service, self.ip)
+        return self._dependencies[group, service].balancer
 
     def drain(self, limit: float, *, for_callers: bool) -> None:
         if not (provider := self.provider):
@@ -64,12 +64,12 @@ class Member:
             self.provider.close()
 
     async def _say_goodbye(self) -> None:
-        consumers = list(self._consumers.values())
-        unfinished = any(each.balancer.in_flight for each in consumers) or (
+        dependencies = list(self._dependencies.values())
+        unfinished = any(each.balancer.in_flight for each in dependencies) or (
             self.provider and self.provider.busy()
         )
         if (connection := self.link.connection) and not unfinished:
-            roles: list[Consumer | Provider] = [*consumers, *([self.provider] if self.provider else [])]
+            roles: list[Dependency | Provider] = [*dependencies, *([self.provider] if self.provider else [])]
             await asyncio.gather(
                 *(role.reporter.say_goodbye(connection) for role in roles), return_exceptions=True
             )

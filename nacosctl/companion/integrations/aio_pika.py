@@ -12,9 +12,9 @@ from aio_pika.robust_queue import RobustQueueIterator
 from aiormq import Channel, ChannelInvalidStateError, DuplicateConsumerTag, spec
 from aiormq.tools import awaitable
 
-from nacosctl.companion.builtin import amqp
-from nacosctl.companion.builtin.gate import Gate
-from nacosctl.companion.builtin.hooks import around
+from nacosctl.companion.integrations import amqp
+from nacosctl.companion.integrations.gate import Gate
+from nacosctl.companion.integrations.hooks import around
 from nacosctl.companion.log import log
 
 Method = Callable[..., Any]

@@ -6,9 +6,9 @@ import weakref
 from collections.abc import Iterable
 from typing import Protocol
 
-from nacosctl.companion.builtin.owners import OWNERS
+from nacosctl.companion.integrations.owners import OWNERS
 from nacosctl.companion.log import log
-from nacosctl.companion.work import Work
+from nacosctl.companion.provider.work import Work
 
 
 class Source(Protocol):

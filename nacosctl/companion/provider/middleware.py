@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator, MutableMapping
 from typing import Any, Protocol
 
-from nacosctl.companion.traffic import Traffic
+from nacosctl.companion.provider.traffic import Traffic
 from nacosctl.protocol import names
 
 Message = MutableMapping[str, Any]

@@ -10,9 +10,9 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from nacosctl.companion.connection import Connection
-from nacosctl.companion.log import Trouble, log
-from nacosctl.companion.login import Login
+from nacosctl.companion.connection.client import Connection
+from nacosctl.companion.connection.login import Login
+from nacosctl.companion.log import RetryLog, log
 from nacosctl.companion.model import NacosError
 from nacosctl.companion.settings import Settings
 from nacosctl.protocol import names
@@ -63,7 +63,7 @@ class Link:
     def run(self, what: str, duty: Duty) -> None:
         """Like `keep`, for this connection only. Call it on the link's thread."""
         if self.connection:
-            self._on_duty.append(asyncio.create_task(_retried(Trouble(what), duty, self.connection)))
+            self._on_duty.append(asyncio.create_task(_retried(RetryLog(what), duty, self.connection)))
 
     def close(self) -> None:
         async def end() -> None:
@@ -78,17 +78,17 @@ class Link:
     async def _stay_connected(self) -> None:
         nodes = random.sample(self.settings.nodes, len(self.settings.nodes))
         name = f"{re.sub(r'[^A-Za-z0-9_.-]', '_', self.app)[:60]}.{self.process}"
-        trouble, pause = Trouble("reach Nacos"), 0.0
+        retry_log, pause = RetryLog("reach Nacos"), 0.0
         for node in itertools.cycle(nodes):
             connection = Connection(self.settings, node, self.login, name)
             try:
                 await connection.open()
                 log.info("Connected to Nacos at %s as %s", node.host, name)
-                trouble.cleared()
+                retry_log.cleared()
                 pause = 0.0
                 await self._serve(connection)
             except Exception as error:
-                trouble.failed(error)
+                retry_log.failed(error)
             finally:
                 await connection.close()
             pause = min(pause + 0.2, 2.0)
@@ -108,17 +108,17 @@ class Link:
             await asyncio.gather(*self._on_duty, return_exceptions=True)
 
 
-async def _retried(trouble: Trouble, duty: Duty, connection: Connection) -> None:
+async def _retried(retry_log: RetryLog, duty: Duty, connection: Connection) -> None:
     for attempt in itertools.count():
         try:
             await duty(connection)
         except Exception as error:
             log.debug("A duty failed", exc_info=True)
             if not connection.lost:
-                trouble.failed(error)
+                retry_log.failed(error)
             await asyncio.sleep(min(0.2 * (attempt + 1), 5))
         else:
-            trouble.cleared()
+            retry_log.cleared()
             return
 
 

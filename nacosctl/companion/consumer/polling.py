@@ -4,10 +4,10 @@ import asyncio
 import itertools
 import json
 
-from nacosctl.companion.balancer import Balancer
-from nacosctl.companion.link import Link
-from nacosctl.companion.log import Trouble, log
-from nacosctl.companion.login import ask
+from nacosctl.companion.connection.link import Link
+from nacosctl.companion.connection.login import ask
+from nacosctl.companion.consumer.balancer import Balancer
+from nacosctl.companion.log import RetryLog, log
 from nacosctl.companion.model import Instance, NacosError
 from nacosctl.companion.settings import Node
 
@@ -21,7 +21,7 @@ async def poll(link: Link, group: str, service: str, balancer: Balancer) -> None
         "a switch: nacosctl will give it the timed wait.",
         service,
     )
-    trouble = Trouble(f"poll for {service}")
+    retry_log = RetryLog(f"poll for {service}")
     query = {"namespaceId": link.settings.namespace, "groupName": group, "serviceName": service}
     for node in itertools.cycle(link.settings.nodes):
         try:
@@ -29,10 +29,10 @@ async def poll(link: Link, group: str, service: str, balancer: Balancer) -> None
             # An empty list may only mean that Nacos has restarted, and no switch ends in one.
             if instances or not balancer.loaded.is_set():
                 balancer.update(instances)
-            trouble.cleared()
+            retry_log.cleared()
         except (NacosError, ValueError, KeyError, TypeError) as error:
             link.login.denied()
-            trouble.failed(error)
+            retry_log.failed(error)
         await asyncio.sleep(_PERIOD)
 
 

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from nacosctl.companion.callbacks import Callbacks
 from nacosctl.companion.log import log
+from nacosctl.companion.provider.callbacks import Callbacks
 
 _RETRY = 1.0
 
@@ -21,7 +21,7 @@ class Work:
     """Its `start` and `stop` are plain functions that neither block nor raise."""
 
 
-class InstantRunner:
+class InstantWorker:
     def __init__(self, work: Work) -> None:
         self._work, self._running = work, False
 
@@ -37,7 +37,7 @@ class InstantRunner:
         return _busy(self._work, stopped=not self._running)
 
 
-class Runner:
+class Worker:
     """Starts and stops one piece of work, in order, on a thread that serves no other."""
 
     def __init__(self, work: Work, callbacks: Callbacks) -> None:

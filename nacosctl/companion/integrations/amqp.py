@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from nacosctl.companion.builtin.gate import Gate
-from nacosctl.companion.builtin.owners import OWNERS
+from nacosctl.companion.integrations.gate import Gate
+from nacosctl.companion.integrations.owners import OWNERS
 
 _private_queues: set[str] = set()
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from apscheduler.schedulers.base import BaseScheduler
 
-from nacosctl.companion.builtin.gate import Gate
-from nacosctl.companion.builtin.hooks import around
-from nacosctl.companion.builtin.owners import OWNERS
+from nacosctl.companion.integrations.gate import Gate
+from nacosctl.companion.integrations.hooks import around
+from nacosctl.companion.integrations.owners import OWNERS
 
 Method = Callable[..., Any]
 

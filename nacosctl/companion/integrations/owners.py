@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from nacosctl.companion.work import Work
+from nacosctl.companion.provider.work import Work
 
 
 @dataclass(frozen=True)

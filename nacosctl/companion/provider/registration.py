@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
-from nacosctl.companion.connection import Connection, happened
-from nacosctl.companion.intent import IntentReader
+from nacosctl.companion.connection.client import Connection, happened
 from nacosctl.companion.model import Instance
+from nacosctl.companion.provider.intent import IntentWatch
 
 # Lists lag behind a registration. One that still disagrees after this long shows an operator's switch.
 _SETTLE = 5.0
@@ -22,7 +22,7 @@ class Registration:
     def __init__(
         self, group: str, service: str, instance: Instance, enabled: bool, on_change: Callable[[], None]
     ) -> None:
-        self.intent = IntentReader(group, service, instance.labels)
+        self.intent = IntentWatch(group, service, instance.labels)
         self.online: bool | None = None
         self.instances: list[Instance] = []
         self._group, self._service, self._instance = group, service, instance

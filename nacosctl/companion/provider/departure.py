@@ -5,10 +5,10 @@ import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from nacosctl.companion.connection import Connection
+from nacosctl.companion.connection.client import Connection
 from nacosctl.companion.log import log
 from nacosctl.companion.model import Instance, NacosError
-from nacosctl.companion.provider import Provider
+from nacosctl.companion.provider.provider import Provider
 from nacosctl.protocol import carrier, codec, names
 from nacosctl.protocol.digest import ServedLists
 from nacosctl.protocol.reports import LAG, MORE, ConsumerReport

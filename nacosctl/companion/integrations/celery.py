@@ -8,9 +8,9 @@ from celery import signals
 from celery.worker import state
 from celery.worker.consumer import Consumer, Tasks
 
-from nacosctl.companion.builtin.gate import Gate
-from nacosctl.companion.builtin.hooks import around
-from nacosctl.companion.builtin.owners import OWNERS, Owner
+from nacosctl.companion.integrations.gate import Gate
+from nacosctl.companion.integrations.hooks import around
+from nacosctl.companion.integrations.owners import OWNERS, Owner
 from nacosctl.companion.log import log
 
 Method = Callable[..., Any]

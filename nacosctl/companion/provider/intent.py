@@ -3,20 +3,20 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from nacosctl.companion.connection import Connection
-from nacosctl.companion.log import Trouble
+from nacosctl.companion.connection.client import Connection
+from nacosctl.companion.log import RetryLog
 from nacosctl.companion.model import NacosError
 from nacosctl.protocol import codec, names
 from nacosctl.protocol.intent import FORMAT, Intent
 
 
-class IntentReader:
+class IntentWatch:
     def __init__(self, group: str, service: str, labels: Mapping[str, str]) -> None:
         self.wanted: bool | None = None
         self.canary = False
         self.error = ""
         self._id, self._labels = names.intent(group, service), labels
-        self._trouble = Trouble(f"read the intent of {service}")
+        self._retry_log = RetryLog(f"read the intent of {service}")
 
     async def watch(self, connection: Connection, on_change: Callable[[], None]) -> None:
         with suppress(NacosError):  # `news` is called every few seconds anyway, and says what is wrong
@@ -33,10 +33,10 @@ class IntentReader:
             if connection.lost:
                 raise
             self.error = (str(error) or repr(error))[:100]
-            self._trouble.failed(error)
+            self._retry_log.failed(error)
             return None
         self.error = ""
-        self._trouble.cleared()
+        self._retry_log.cleared()
         self.canary = bool(
             intent and intent.versions.get(self._labels.get(intent.version_key, "")) == "canary"
         )

@@ -1,0 +1,1 @@
+"""The connection to Nacos, and the reports that travel over it."""

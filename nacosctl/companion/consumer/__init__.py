@@ -1,0 +1,1 @@
+"""This process as a caller of other services."""

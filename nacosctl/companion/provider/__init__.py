@@ -1,0 +1,1 @@
+"""This process as an instance of a service."""
