@@ -29,7 +29,7 @@ final class Provider implements Role {
   private final IntentWatch intent;
   private final Requests requests;
   private final List<Worker> workers;
-  private final Shift shift;
+  private final WorkSwitch workSwitch;
   private final StateEvents events;
 
   private List<Instance> instances = Collections.emptyList();
@@ -54,7 +54,7 @@ final class Provider implements Role {
     this.intent = intent;
     this.requests = requests;
     this.workers = workers;
-    this.shift = new Shift(workers, intent);
+    this.workSwitch = new WorkSwitch(workers, intent);
     this.events = events;
   }
 
@@ -66,7 +66,7 @@ final class Provider implements Role {
   @Override
   public synchronized boolean accept(List<Instance> listed, Session session) throws NacosException {
     requests.countOutcomes(intent.entry() == Intent.CANARY);
-    shift.update();
+    workSwitch.update();
     if (!leaving) {
       if (!presence.isHome(session)) {
         intent.refresh();
@@ -102,7 +102,7 @@ final class Provider implements Role {
       }
       online = nowOnline;
       wasOnline |= nowOnline;
-      shift.switched(nowOnline);
+      workSwitch.switched(nowOnline);
     }
     events.publish(identity.address, nowOnline, instances);
   }

@@ -16,32 +16,32 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.PatternMatchUtils;
 
 /** One library's work. It takes hold of the library's beans as they are made, before they start. */
-abstract class Hold implements Work, BeanPostProcessor, PriorityOrdered, EnvironmentAware {
-  static final Log log = LogFactory.getLog(Hold.class.getPackage().getName());
+public abstract class Hold implements Work, BeanPostProcessor, PriorityOrdered, EnvironmentAware {
+  public static final Log log = LogFactory.getLog(Hold.class.getPackage().getName());
 
   private final String name;
   private final Set<String> notHeld = ConcurrentHashMap.newKeySet();
   private String[] exclusions;
 
-  Hold(String name) {
+  public Hold(String name) {
     this.name = name;
   }
 
   /** Sees every bean before it is initialised. */
-  void beforeInit(Object bean) throws Exception {}
+  public void beforeInit(Object bean) throws Exception {}
 
-  void afterInit(Object bean) throws Exception {}
+  public void afterInit(Object bean) throws Exception {}
 
   /** The names of what is running now. */
-  abstract Stream<String> running();
+  public abstract Stream<String> running();
 
   /** Whether the application opted out under any of these names, such as "rabbit orders". */
-  final boolean excluded(Stream<String> names) {
+  public final boolean excluded(Stream<String> names) {
     return names.anyMatch(each -> PatternMatchUtils.simpleMatch(exclusions, each));
   }
 
   /** A library that is not as expected neither stops the application nor passes for drained. */
-  final void attempt(Object subject, Step step) {
+  public final void attempt(Object subject, Step step) {
     try {
       step.take(subject);
     } catch (Exception | LinkageError e) {
@@ -88,7 +88,7 @@ abstract class Hold implements Work, BeanPostProcessor, PriorityOrdered, Environ
     return LOWEST_PRECEDENCE;
   }
 
-  interface Step {
+  public interface Step {
     void take(Object subject) throws Exception;
   }
 }

@@ -9,19 +9,19 @@ import java.util.stream.Stream;
 import org.springframework.context.ApplicationListener;
 
 /** Jobs that this process times itself. A run that falls due while it is offline is skipped. */
-abstract class Jobs extends Hold implements ApplicationListener<InstanceStateEvent> {
+public abstract class Jobs extends Hold implements ApplicationListener<InstanceStateEvent> {
   private static final long FIRST_STATE_SECONDS = 30;
 
   private final Map<Run, String> runs = new ConcurrentHashMap<>();
   private final CountDownLatch stateKnown = new CountDownLatch(1);
   private volatile boolean online;
 
-  Jobs(String name) {
+  public Jobs(String name) {
     super(name);
   }
 
   /** Begins a run, or returns null if it must be skipped. {@code group} is its class or group. */
-  final Run begin(String group, String job) {
+  public final Run begin(String group, String job) {
     Run run = new Run();
     if (excluded(Stream.of("job " + job, "job " + group + "." + job))) {
       return run;
@@ -46,7 +46,7 @@ abstract class Jobs extends Hold implements ApplicationListener<InstanceStateEve
     }
   }
 
-  final boolean online() {
+  public final boolean online() {
     return online;
   }
 
@@ -69,12 +69,12 @@ abstract class Jobs extends Hold implements ApplicationListener<InstanceStateEve
   }
 
   @Override
-  final Stream<String> running() {
+  public final Stream<String> running() {
     return runs.values().stream();
   }
 
-  final class Run {
-    void end() {
+  public final class Run {
+    public void end() {
       runs.remove(this);
     }
   }

@@ -11,38 +11,38 @@ import java.util.stream.Stream;
  * One listener container. While the instance is offline it is parked: it takes nothing, yet tells
  * the application that it is running. So the application's own start and stop keep their meaning.
  */
-abstract class Listener {
+public abstract class Listener {
   private static final int RETRY_SECONDS = 5;
 
-  final Listeners listeners;
-  final ScheduledExecutorService thread = Threads.pool("listener", 1);
+  public final Listeners listeners;
+  public final ScheduledExecutorService thread = Threads.pool("listener", 1);
   private final AtomicInteger unsettled = new AtomicInteger();
 
-  Listener(Listeners listeners) {
+  public Listener(Listeners listeners) {
     this.listeners = listeners;
   }
 
   /** Its queues or topics. */
-  abstract List<String> sources();
+  public abstract List<String> sources();
 
   /** Whether the application has it running. */
-  abstract boolean wanted();
+  public abstract boolean wanted();
 
   /** Whether a message may be in hand. Must not block. */
-  abstract boolean working();
+  public abstract boolean working();
 
   /** Leaves the parked state, if it is in it. */
-  abstract void resume() throws Exception;
+  public abstract void resume() throws Exception;
 
   /** Takes no new message, waits for those in hand however long they take, and parks. */
-  abstract void drain() throws Exception;
+  public abstract void drain() throws Exception;
 
-  final String name() {
+  public final String name() {
     return listeners.name() + " " + String.join(",", sources());
   }
 
   /** Whether the application opted out, naming a source or this {@code id}. */
-  final boolean excluded(String id) {
+  public final boolean excluded(String id) {
     Stream<String> names = Stream.concat(sources().stream(), Stream.of(id));
     return listeners.excluded(names.map(each -> listeners.name() + " " + each));
   }
@@ -51,7 +51,7 @@ abstract class Listener {
     return unsettled.get() > 0 || working();
   }
 
-  final void follow() {
+  public final void follow() {
     unsettled.incrementAndGet();
     thread.execute(this::settle);
   }

@@ -10,26 +10,26 @@ import java.util.stream.Stream;
 import org.springframework.beans.factory.DisposableBean;
 
 /** One broker's listeners. Each follows the instance by itself, so a slow one delays no other. */
-abstract class Listeners extends Hold implements DisposableBean {
+public abstract class Listeners extends Hold implements DisposableBean {
   private final Map<Object, Listener> byContainer = new ConcurrentHashMap<>();
   private final List<Supplier<Collection<?>>> declared = new CopyOnWriteArrayList<>();
   private volatile boolean online;
   private volatile boolean applicationStarted;
   private volatile boolean destroyed;
 
-  Listeners(String broker) {
+  public Listeners(String broker) {
     super(broker);
   }
 
   /** Names containers that Spring will start. They are looked up when it is about to. */
-  final void declare(Supplier<Collection<?>> containers) {
+  public final void declare(Supplier<Collection<?>> containers) {
     if (!applicationStarted) {
       declared.add(containers);
     }
   }
 
   /** Sees each declared container just before Spring starts it. */
-  void beforeStart(Object container) {}
+  public void beforeStart(Object container) {}
 
   final void applicationStarting() {
     applicationStarted = true;
@@ -39,16 +39,16 @@ abstract class Listeners extends Hold implements DisposableBean {
   }
 
   /** Whether messages may be taken. */
-  final boolean open() {
+  public final boolean open() {
     return online;
   }
 
-  final boolean destroyed() {
+  public final boolean destroyed() {
     return destroyed;
   }
 
   /** Makes a running container follow the instance, and forgets those that have ended. */
-  final synchronized Listener track(Object container, Supplier<Listener> create) {
+  public final synchronized Listener track(Object container, Supplier<Listener> create) {
     Listener listener = byContainer.computeIfAbsent(container, key -> create.get());
     byContainer.values().removeIf(each -> each != listener && !each.wanted() && !each.busy());
     return listener;
@@ -72,7 +72,7 @@ abstract class Listeners extends Hold implements DisposableBean {
   }
 
   @Override
-  final Stream<String> running() {
+  public final Stream<String> running() {
     return byContainer.values().stream().filter(Listener::busy).map(Listener::name);
   }
 

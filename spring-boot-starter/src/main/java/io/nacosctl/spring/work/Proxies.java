@@ -3,12 +3,12 @@ package io.nacosctl.spring.work;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
 
-final class Proxies {
+public final class Proxies {
   private Proxies() {}
 
   /** Has the interfaces of {@code target} as it is at run time, in whichever library version. */
   @SuppressWarnings("unchecked")
-  static <T> T around(T target, MethodInterceptor interceptor) {
+  public static <T> T around(T target, MethodInterceptor interceptor) {
     ProxyFactory factory = new ProxyFactory(target);
     factory.addAdvice(interceptor);
     return (T) factory.getProxy();

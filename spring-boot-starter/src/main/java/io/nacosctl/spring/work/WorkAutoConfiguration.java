@@ -1,6 +1,13 @@
 package io.nacosctl.spring.work;
 
 import io.nacosctl.spring.ConditionalOnNacosProvider;
+import io.nacosctl.spring.work.kafka.KafkaListeners;
+import io.nacosctl.spring.work.quartz.QuartzJobs;
+import io.nacosctl.spring.work.rabbit.RabbitListeners;
+import io.nacosctl.spring.work.rocketmq.RocketListeners;
+import io.nacosctl.spring.work.scheduled.AsyncJobs;
+import io.nacosctl.spring.work.scheduled.ScheduledJobs;
+import io.nacosctl.spring.work.xxl.XxlJobs;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;

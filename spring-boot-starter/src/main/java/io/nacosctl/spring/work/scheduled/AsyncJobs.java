@@ -1,4 +1,4 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.scheduled;
 
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -18,12 +18,12 @@ import org.springframework.scheduling.annotation.Schedules;
  * Follows a {@code @Scheduled} method that is also {@code @Async} onto its other thread. It is
  * unordered so that it sees the finished proxy.
  */
-final class AsyncJobs implements BeanPostProcessor {
+public final class AsyncJobs implements BeanPostProcessor {
   private static final String TASK = AsyncJobs.class.getName();
 
   private final ScheduledJobs jobs;
 
-  AsyncJobs(ScheduledJobs jobs) {
+  public AsyncJobs(ScheduledJobs jobs) {
     this.jobs = jobs;
   }
 

@@ -1,5 +1,6 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.scheduled;
 
+import io.nacosctl.spring.work.Proxies;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import org.aopalliance.intercept.MethodInterceptor;

@@ -1,6 +1,8 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.rabbit;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Listener;
+import io.nacosctl.spring.work.Listeners;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -62,7 +64,7 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
   }
 
   @Override
-  void resume() {
+  public void resume() {
     if (startFailed) {
       container.stop(); // whatever half of it did start
     }
@@ -75,7 +77,7 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
   }
 
   @Override
-  void drain() {
+  public void drain() {
     if (container.isRunning() && !parked()) {
       stopWithoutLimit();
       setParked(true);
@@ -155,17 +157,17 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
   }
 
   @Override
-  List<String> sources() {
+  public List<String> sources() {
     return Arrays.asList(container.getQueueNames());
   }
 
   @Override
-  boolean wanted() {
+  public boolean wanted() {
     return startFailed || container.isRunning();
   }
 
   @Override
-  boolean working() {
+  public boolean working() {
     return inHand.get() > 0;
   }
 }

@@ -1,4 +1,4 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.rocketmq;
 
 import io.nacosctl.spring.support.Fields;
 import java.util.OptionalLong;

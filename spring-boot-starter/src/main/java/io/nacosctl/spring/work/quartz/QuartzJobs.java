@@ -1,6 +1,7 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.quartz;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Jobs;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -12,15 +13,15 @@ import org.springframework.beans.factory.FactoryBean;
 import org.springframework.core.ResolvableType;
 
 /** Finds the Quartz schedulers. Their start and standby remain the application's own business. */
-final class QuartzJobs extends Jobs {
+public final class QuartzJobs extends Jobs {
   private final List<QuartzScheduler> schedulers = new CopyOnWriteArrayList<>();
 
-  QuartzJobs() {
+  public QuartzJobs() {
     super("quartz");
   }
 
   @Override
-  void afterInit(Object bean) throws Exception {
+  public void afterInit(Object bean) throws Exception {
     Object product = makesScheduler(bean) ? ((FactoryBean<?>) bean).getObject() : bean;
     if (product instanceof StdScheduler) {
       QuartzScheduler scheduler = Fields.get(product, "sched");

@@ -1,4 +1,4 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.rocketmq;
 
 import org.apache.rocketmq.common.message.MessageQueue;
 

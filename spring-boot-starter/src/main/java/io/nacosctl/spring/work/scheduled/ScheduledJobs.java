@@ -1,6 +1,7 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.scheduled;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Jobs;
 import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
@@ -11,15 +12,15 @@ import org.springframework.util.StringUtils;
  * {@code @Scheduled} methods and the tasks of a {@code SchedulingConfigurer}. It holds the runs and
  * not the methods, which the application may also call itself.
  */
-final class ScheduledJobs extends Jobs {
+public final class ScheduledJobs extends Jobs {
   private final ThreadLocal<Runnable> current = new ThreadLocal<>();
 
-  ScheduledJobs() {
+  public ScheduledJobs() {
     super("scheduled jobs");
   }
 
   @Override
-  void beforeInit(Object bean) {
+  public void beforeInit(Object bean) {
     if (bean instanceof ScheduledAnnotationBeanPostProcessor) {
       Class<?> own = Fields.get(bean, "registrar").getClass();
       Assert.state(own == ScheduledTaskRegistrar.class, "It has a registrar of its own");

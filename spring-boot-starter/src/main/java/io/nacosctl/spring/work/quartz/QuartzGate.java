@@ -1,9 +1,12 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.quartz;
 
 import static org.quartz.Trigger.CompletedExecutionInstruction.DELETE_TRIGGER;
 import static org.quartz.Trigger.CompletedExecutionInstruction.NOOP;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Hold;
+import io.nacosctl.spring.work.Jobs;
+import io.nacosctl.spring.work.Proxies;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,6 +1,7 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.rabbit;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Listeners;
 import java.util.Collections;
 import org.springframework.amqp.rabbit.config.AbstractRabbitListenerContainerFactory;
 import org.springframework.amqp.rabbit.config.ContainerCustomizer;
@@ -8,13 +9,13 @@ import org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer
 import org.springframework.amqp.rabbit.listener.RabbitListenerEndpointRegistry;
 
 /** Finds Spring AMQP's containers: beans, what a factory bean makes, and what a registry holds. */
-final class RabbitListeners extends Listeners {
-  RabbitListeners() {
+public final class RabbitListeners extends Listeners {
+  public RabbitListeners() {
     super("rabbit");
   }
 
   @Override
-  void beforeInit(Object bean) {
+  public void beforeInit(Object bean) {
     if (bean instanceof AbstractRabbitListenerContainerFactory) {
       holdProductsOf((AbstractRabbitListenerContainerFactory<?>) bean);
     } else if (bean instanceof RabbitListenerEndpointRegistry) {
@@ -26,7 +27,7 @@ final class RabbitListeners extends Listeners {
   }
 
   @Override
-  void beforeStart(Object container) {
+  public void beforeStart(Object container) {
     if (container instanceof AbstractMessageListenerContainer) {
       RabbitContainer.of((AbstractMessageListenerContainer) container, this).parkIfAutoStartup();
     }

@@ -1,16 +1,17 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.rocketmq;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Listeners;
 import org.apache.rocketmq.spring.support.DefaultRocketMQListenerContainer;
 
 /** Finds the containers of rocketmq-spring, which are all beans. */
-final class RocketListeners extends Listeners {
-  RocketListeners() {
+public final class RocketListeners extends Listeners {
+  public RocketListeners() {
     super("rocketmq");
   }
 
   @Override
-  void afterInit(Object bean) {
+  public void afterInit(Object bean) {
     if (bean instanceof DefaultRocketMQListenerContainer) {
       DefaultRocketMQListenerContainer container = (DefaultRocketMQListenerContainer) bean;
       RocketContainer listener = new RocketContainer(container, this);

@@ -7,7 +7,7 @@ import java.util.List;
  * Decides when work runs: while the instance is online, unless its version is a canary. Queues and
  * jobs cannot be weighted, so they stay with the old version until a release's last step.
  */
-final class Shift {
+final class WorkSwitch {
   private final List<Worker> workers;
   private final IntentWatch intent;
   private boolean online;
@@ -15,7 +15,7 @@ final class Shift {
   private boolean intentIsFresh;
   private boolean canary;
 
-  Shift(List<Worker> workers, IntentWatch intent) {
+  WorkSwitch(List<Worker> workers, IntentWatch intent) {
     this.workers = workers;
     this.intent = intent;
   }

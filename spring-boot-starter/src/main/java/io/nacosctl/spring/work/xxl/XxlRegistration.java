@@ -1,6 +1,8 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.xxl;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Hold;
+import io.nacosctl.spring.work.Proxies;
 import java.lang.reflect.Method;
 import java.util.AbstractList;
 import java.util.List;

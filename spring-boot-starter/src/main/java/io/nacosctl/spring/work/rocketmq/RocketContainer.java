@@ -1,5 +1,7 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.rocketmq;
 
+import io.nacosctl.spring.work.Listener;
+import io.nacosctl.spring.work.Listeners;
 import java.util.Collections;
 import java.util.List;
 import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
@@ -20,7 +22,7 @@ final class RocketContainer extends Listener {
   }
 
   @Override
-  void resume() throws Exception {
+  public void resume() throws Exception {
     if (wanted() && gate == null) {
       start();
     } else if (wanted()) {
@@ -42,24 +44,24 @@ final class RocketContainer extends Listener {
   }
 
   @Override
-  void drain() throws InterruptedException {
+  public void drain() throws InterruptedException {
     if (wanted() && gate != null) {
       gate.close();
     }
   }
 
   @Override
-  List<String> sources() {
+  public List<String> sources() {
     return Collections.singletonList(container.getTopic());
   }
 
   @Override
-  boolean wanted() {
+  public boolean wanted() {
     return container.isRunning();
   }
 
   @Override
-  boolean working() {
+  public boolean working() {
     RocketGate current = gate;
     return current != null && current.working();
   }

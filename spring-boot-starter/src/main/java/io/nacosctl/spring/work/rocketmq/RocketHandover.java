@@ -1,5 +1,6 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.rocketmq;
 
+import io.nacosctl.spring.work.Listener;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,6 +1,7 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.xxl;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Hold;
 import java.util.Collections;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -13,8 +14,8 @@ import org.springframework.util.StringUtils;
  * is in the admin's registry only while online. All by reflection: xxl-job is GPL, and its packages
  * move between versions.
  */
-final class XxlJobs extends Hold {
-  static final String EXECUTOR = "com.xxl.job.core.executor.XxlJobExecutor";
+public final class XxlJobs extends Hold {
+  public static final String EXECUTOR = "com.xxl.job.core.executor.XxlJobExecutor";
 
   private final Class<?> executorClass = ClassUtils.resolveClassName(EXECUTOR, null);
   private final XxlRegistration registration = new XxlRegistration();
@@ -22,12 +23,12 @@ final class XxlJobs extends Hold {
   private volatile Map<Integer, Thread> threads = Collections.emptyMap();
   private volatile Map<String, Object> handlers;
 
-  XxlJobs() {
+  public XxlJobs() {
     super("xxl-job");
   }
 
   @Override
-  void beforeInit(Object bean) {
+  public void beforeInit(Object bean) {
     if (executorClass.isInstance(bean) && StringUtils.hasText(Fields.get(bean, "adminAddresses"))) {
       name = name() + " " + Fields.get(bean, "appname");
       if (!excluded(Stream.of(name))) {
@@ -50,7 +51,7 @@ final class XxlJobs extends Hold {
   }
 
   @Override
-  Stream<String> running() {
+  public Stream<String> running() {
     Stream<String> jobs =
         threads.entrySet().stream()
             .filter(each -> hasWork(each.getValue()))

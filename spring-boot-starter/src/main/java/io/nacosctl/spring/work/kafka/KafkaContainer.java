@@ -1,6 +1,8 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.kafka;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Listener;
+import io.nacosctl.spring.work.Listeners;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -56,7 +58,7 @@ final class KafkaContainer extends Listener {
   }
 
   @Override
-  void resume() {
+  public void resume() {
     restart();
     synchronized (this) {
       notifyAll();
@@ -64,7 +66,7 @@ final class KafkaContainer extends Listener {
   }
 
   @Override
-  void drain() throws InterruptedException {
+  public void drain() throws InterruptedException {
     if (anyAdmitted() && container.isRunning()) {
       polling.keySet().forEach(KafkaContainer::stopAfterThisRecord);
       stoppedToDrain = true;
@@ -97,7 +99,7 @@ final class KafkaContainer extends Listener {
   }
 
   @Override
-  List<String> sources() {
+  public List<String> sources() {
     ContainerProperties properties = container.getContainerProperties();
     if (properties.getTopics() != null) {
       return Arrays.asList(properties.getTopics());
@@ -112,12 +114,12 @@ final class KafkaContainer extends Listener {
   }
 
   @Override
-  boolean wanted() {
+  public boolean wanted() {
     return stoppedToDrain || container.isRunning();
   }
 
   @Override
-  boolean working() {
+  public boolean working() {
     return polling.values().stream().anyMatch(Thread::isAlive);
   }
 }

@@ -1,6 +1,7 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.rocketmq;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Hold;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.Collections;

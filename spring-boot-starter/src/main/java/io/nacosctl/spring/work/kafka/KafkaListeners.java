@@ -1,6 +1,7 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.kafka;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Listeners;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.ApplicationEventPublisherAware;
 import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;
@@ -15,13 +16,13 @@ import org.springframework.kafka.listener.MessageListenerContainer;
  * Hears Spring Kafka's consumers start and stop. It stands in for their event publisher, because an
  * application may deliver its events late or on other threads.
  */
-final class KafkaListeners extends Listeners {
-  KafkaListeners() {
+public final class KafkaListeners extends Listeners {
+  public KafkaListeners() {
     super("kafka");
   }
 
   @Override
-  void beforeInit(Object bean) {
+  public void beforeInit(Object bean) {
     if (bean instanceof KafkaListenerEndpointRegistry) {
       declare(((KafkaListenerEndpointRegistry) bean)::getListenerContainers);
     } else if (bean instanceof AbstractKafkaListenerContainerFactory
@@ -31,7 +32,7 @@ final class KafkaListeners extends Listeners {
   }
 
   @Override
-  void beforeStart(Object container) {
+  public void beforeStart(Object container) {
     if (container instanceof AbstractMessageListenerContainer) {
       overhear(container);
     }

@@ -1,5 +1,6 @@
-package io.nacosctl.spring.work;
+package io.nacosctl.spring.work.rocketmq;
 
+import io.nacosctl.spring.work.Listener;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
