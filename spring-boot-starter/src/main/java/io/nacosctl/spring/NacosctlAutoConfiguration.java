@@ -42,7 +42,7 @@ public class NacosctlAutoConfiguration {
   }
 
   @Bean
-  Farewell nacosctlFarewell(Companion companion) {
-    return new Farewell(companion);
+  GoodbyeOnClose nacosctlGoodbyeOnClose(Companion companion) {
+    return new GoodbyeOnClose(companion);
   }
 }

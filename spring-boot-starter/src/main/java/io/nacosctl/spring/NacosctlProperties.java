@@ -9,14 +9,21 @@ import org.springframework.boot.convert.DurationUnit;
 
 @ConfigurationProperties("nacosctl")
 public class NacosctlProperties {
-  /** The longest that shutdown waits for callers and work. The default outlasts a stock caller. */
+  /** The longest that shutdown waits for callers and work. The default fits in Kubernetes' 30 s. */
   @DurationUnit(ChronoUnit.SECONDS)
-  private Duration shutdownTimeout = Duration.ofSeconds(45);
+  private Duration shutdownTimeout = Duration.ofSeconds(20);
+
+  /** Whether shutdown waits for callers with no companion. By default it does, but in a gateway. */
+  private Boolean waitForAllCallers;
+
+  /** The age from which a WebSocket or an event stream no longer holds up a release. */
+  @DurationUnit(ChronoUnit.SECONDS)
+  private Duration standingStreamAfter = Duration.ofSeconds(60);
 
   /** More paths that, with all below them, are probes or scrapes and not calls. */
   private List<String> managementPaths = new ArrayList<>();
 
-  /** An id of this build. By default from git.properties or build-info.properties. */
+  /** An id of this build. By default its commit, its build time, or a hash of its code. */
   private String build;
 
   public Duration getShutdownTimeout() {
@@ -25,6 +32,22 @@ public class NacosctlProperties {
 
   public void setShutdownTimeout(Duration shutdownTimeout) {
     this.shutdownTimeout = shutdownTimeout;
+  }
+
+  public Boolean getWaitForAllCallers() {
+    return waitForAllCallers;
+  }
+
+  public void setWaitForAllCallers(Boolean waitForAllCallers) {
+    this.waitForAllCallers = waitForAllCallers;
+  }
+
+  public Duration getStandingStreamAfter() {
+    return standingStreamAfter;
+  }
+
+  public void setStandingStreamAfter(Duration standingStreamAfter) {
+    this.standingStreamAfter = standingStreamAfter;
   }
 
   public List<String> getManagementPaths() {

@@ -125,7 +125,7 @@ final class ProviderLifecycle implements DisposableBean {
     provider.leave();
     // Not through the auto-registration, which would also close the client.
     context.getBean(NacosServiceRegistry.class).deregister(registration);
-    new Departure(companion, provider, requests.callers, identity.address)
+    new ShutdownWait(companion, provider, requests.callers, identity.address)
         .await(settings.getShutdownTimeout());
   }
 

@@ -4,12 +4,12 @@ import io.nacosctl.spring.nacos.Companion;
 import org.springframework.context.SmartLifecycle;
 
 /** Says goodbye last: after the web server and the listeners. */
-final class Farewell implements SmartLifecycle {
+final class GoodbyeOnClose implements SmartLifecycle {
 
   private final Companion companion;
   private volatile boolean running;
 
-  Farewell(Companion companion) {
+  GoodbyeOnClose(Companion companion) {
 
     this.companion = companion;
   }

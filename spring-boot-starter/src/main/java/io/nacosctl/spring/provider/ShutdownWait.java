@@ -21,8 +21,8 @@ import org.apache.commons.logging.LogFactory;
 /**
  * The wait, in an instance that is shutting down, for its callers to let go and its work to end.
  */
-final class Departure {
-  private static final Log LOG = LogFactory.getLog(Departure.class);
+final class ShutdownWait {
+  private static final Log LOG = LogFactory.getLog(ShutdownWait.class);
 
   /** How long a stock consumer may go on calling: its 35 s cache, and the push before that. */
   private static final long LAG_MS = 40_000;
@@ -41,7 +41,7 @@ final class Departure {
   private final Set<String> awaited = new TreeSet<>();
   private long nextPoll = Long.MIN_VALUE;
 
-  Departure(Companion companion, Provider provider, Callers callers, String address) {
+  ShutdownWait(Companion companion, Provider provider, Callers callers, String address) {
     this.companion = companion;
     this.provider = provider;
     this.callers = callers;
