@@ -35,6 +35,10 @@ class Silent(Unavailable):
     """No answer in time. Asking again costs as long again."""
 
 
+class NotHttp(Unavailable):
+    """The answer did not begin with a valid status line."""
+
+
 class Connections:
     """Kept-alive connections to one server.
 
@@ -71,7 +75,9 @@ def unreachable(url: str, why: str, timed_out: bool) -> Unavailable:
         else "Check that Nacos is up, and that --server or NACOS_SERVER_ADDR names its HTTP API, usually port 8848."
     )
     through = f" through the proxy {urlsplit(proxy).hostname}" if proxy else ""
-    return (Silent if timed_out else Unavailable)(
+    # httpx has one class for this and for a dropped connection, so only its words tell.
+    kind = Silent if timed_out else NotHttp if why.startswith("illegal status line") else Unavailable
+    return kind(
         f"Cannot reach Nacos at {url}{through}: {why.rstrip('.')}.",
         next((hint for sign, hint in _HINTS.items() if sign in why), usual),
     )

@@ -1,12 +1,17 @@
 """A server's answer, and the failure that it amounts to."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote_plus
 
 from nacosctl.errors import NacosFailure, Unavailable
+
+MAX_BYTES = 64 * 2**20
+MAX_VALUES = 2_000_000  # parsed, each takes up to 200 bytes, however short it was
+_ERROR_BYTES = 2**20  # of a reply that holds no data, only the beginning matters
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Reply:
             raise self.failure()
         try:
             return json.loads(self.text)
-        except ValueError:
+        except (ValueError, RecursionError):
             raise self.failure() from None
 
     def expect(self, text: str) -> None:
@@ -37,9 +42,26 @@ class Reply:
         return self.status >= 500 or self.status in (408, 429)
 
     def failure(self) -> NacosFailure:
-        said = "an HTML page" if self.is_page else " ".join(masked(self.text, self.secrets).split())[:200]
+        start = masked(self.text[:_ERROR_BYTES], self.secrets)
+        said = "an HTML page" if self.is_page else " ".join(start.split(maxsplit=200))[:200]
         kind = Unavailable if self.is_outage or self.status == 200 else NacosFailure
         return kind(f"{self.what} answered {self.status}: {said.rstrip('.') or 'an empty reply'}.")
+
+
+def read_body(url: str, status: int, chunks: Iterable[bytes]) -> str:
+    """Stops as soon as the reply is too large, or is long and plainly no JSON."""
+    body, values = bytearray(), 0
+    for chunk in chunks:
+        body += chunk
+        if len(body) > _ERROR_BYTES and not (status == 200 and re.match(rb"\s{0,99}[\[{]", body)):
+            del body[_ERROR_BYTES:]
+            break
+        if len(body) > MAX_BYTES:
+            raise NacosFailure(f"{url} sent a reply of more than {MAX_BYTES // 2**20} MB.")
+        values += sum(map(chunk.count, b",[{"))
+        if values > MAX_VALUES:
+            raise NacosFailure(f"{url} sent a reply of more than {MAX_VALUES:,} values.")
+    return body.decode(errors="replace")
 
 
 def masked(text: str, secrets: Iterable[str]) -> str:

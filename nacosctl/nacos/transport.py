@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -12,12 +12,11 @@ from urllib.parse import urlencode
 import httpx
 
 from nacosctl import __version__
-from nacosctl.errors import Denied, NacosFailure, Unavailable
-from nacosctl.nacos.network import Access, Connections, unreachable
-from nacosctl.nacos.reply import Reply, masked
+from nacosctl.errors import Denied, Unavailable
+from nacosctl.nacos.network import Access, Connections, NotHttp, unreachable
+from nacosctl.nacos.reply import Reply, masked, read_body
 
 REQUEST_TIMEOUT = 5.0
-MAX_REPLY = 64 * 2**20
 _HEADERS = {"User-Agent": f"nacosctl/{__version__}", "Accept": "*/*", "Accept-Encoding": "gzip"}
 
 Params = Mapping[str, str | int]
@@ -103,7 +102,8 @@ class Transport:
             with self._connections.send(request) as response:
                 if self._session.log:  # passwords and tokens travel in bodies and headers, never in the URL
                     self._session.log(f"{method} {target} {response.status_code}")
-                reply = Reply(f"{method} {url}", response.status_code, self._read(response, timeout), secrets)
+                body = read_body(self.url, response.status_code, self._chunks(response, timeout))
+                reply = Reply(f"{method} {url}", response.status_code, body, secrets)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             why = masked(str(error), secrets) or type(error).__name__
             if self._session.log:
@@ -113,20 +113,17 @@ class Transport:
             self._set_clock(response.headers.get("Date", ""))
         return reply
 
-    def _read(self, response: httpx.Response, timeout: float) -> str:
-        body, deadline = bytearray(), min(time.monotonic() + 2 * timeout, self._session.deadline)
+    def _chunks(self, response: httpx.Response, timeout: float) -> Iterator[bytes]:
+        deadline = min(time.monotonic() + 2 * timeout, self._session.deadline)
         for chunk in response.iter_bytes():
-            body += chunk
-            if len(body) > MAX_REPLY:
-                raise NacosFailure(f"{self.url} sent a reply of more than {MAX_REPLY // 2**20} MB.")
             if time.monotonic() > deadline:
                 raise httpx.ReadTimeout("the reply did not end")
-        return body.decode(errors="replace")
+            yield chunk
 
     def _set_clock(self, date: str) -> None:
         try:
             offset = parsedate_to_datetime(date).timestamp() - time.monotonic()
-        except ValueError:
+        except (ValueError, OverflowError):
             return
         # `Date` is rounded down, so the highest reading is the best.
         self._clock_offset = offset if self._clock_offset is None else max(offset, self._clock_offset)
@@ -147,9 +144,9 @@ class Transport:
             reply = self.send(
                 "POST", self.login_path, form={"username": user, "password": self._access.password}
             )
-        except Unavailable as error:
+        except NotHttp:
             # Nacos 1.4 answers a bad password with the status line "HTTP/1.1 0".
-            raise (refused if "illegal status line" in error.message else error) from None
+            raise refused from None
         # Some versions answer a bad password with 500, and all of them a database that is down.
         if reply.status in (401, 403) or (
             reply.status == 500 and not (reply.is_page or self._session.accepted)
