@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment
 from rich.text import Text
 
@@ -41,11 +42,10 @@ class Grid:
         columns = self.columns
         if not _fits(columns, options.max_width):
             columns = [column for column in columns if column.header not in DISPENSABLE]
-        one_line_each = not any("\n" in cell.plain for column in columns for cell in column.cells)
-        if one_line_each and _fits(columns, options.max_width):
-            yield from _aligned(columns, console)
-        else:
-            yield _wrapped(columns, options.max_width)
+        widths = _widths(columns, options.max_width - GAP * (len(columns) - 1))
+        rows = list(zip(*([Text(column.header, HEADER), *column.cells] for column in columns), strict=True))
+        for row in rows if any(column.header for column in columns) else rows[1:]:
+            yield from _lines(row, widths, console)
         if self.caption:
             yield Text(self.caption, "dim")
 
@@ -54,30 +54,22 @@ def _fits(columns: Sequence[Column], width: int) -> bool:
     return sum(column.full + GAP for column in columns) - GAP <= width
 
 
-def _aligned(columns: Sequence[Column], console: Console) -> Iterator[Segment]:
-    """Much quicker than a Table, which matters with thousands of rows."""
-    rows = list(zip(*([Text(column.header, HEADER), *column.cells] for column in columns), strict=True))
-    for row in rows if any(column.header for column in columns) else rows[1:]:
-        gaps = [" " * (column.full - cell.cell_len + GAP) for column, cell in zip(columns, row, strict=True)]
-        parts = [part for pair in zip(row, gaps, strict=True) for part in pair]
+def _lines(row: Sequence[Text], widths: Sequence[int], console: Console) -> Iterator[Segment]:
+    """rich's own Table takes 2 s for 5,000 rows."""
+    wrapped = [
+        cell.wrap(console, width, overflow="fold") if cell.cell_len > width or "\n" in cell.plain else [cell]
+        for cell, width in zip(row, widths, strict=True)
+    ]
+    for line in zip_longest(*wrapped, fillvalue=Text()):
+        gaps = [" " * (width - cell.cell_len + GAP) for cell, width in zip(line, widths, strict=True)]
+        parts = [part for pair in zip(line, gaps, strict=True) for part in pair]
         yield from Text.assemble(*parts[:-1]).render(console, end="\n")
-
-
-def _wrapped(columns: Sequence[Column], room: int) -> RenderableType:
-    from rich.table import Table
-
-    table = Table(box=None, padding=0, header_style=HEADER, show_header=any(c.header for c in columns))
-    for index, width in enumerate(_widths(columns, room - GAP * (len(columns) - 1))):
-        if index:
-            table.add_column(width=GAP)
-        table.add_column(columns[index].header, width=width, overflow="fold")
-    for row in zip(*(column.cells for column in columns), strict=True):
-        table.add_row(*[part for cell in row for part in ("", cell)][1:])
-    return table
 
 
 def _widths(columns: Sequence[Column], room: int) -> list[int]:
     widths = [column.full for column in columns]
+    if sum(widths) <= room:
+        return widths
     unbroken = [column.least for column in columns]
     narrowest = [c.full if c.header in WHOLE else min(c.least, max(len(c.header), 4)) for c in columns]
     for floors in (unbroken, narrowest):
