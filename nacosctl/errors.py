@@ -14,6 +14,11 @@ class Failure(Exception):
         self.message = message
         self.hint = hint
         self.run = tuple(run)
+        self.way_around = ""  # another command that may work, as long as nothing has been changed
+
+    @property
+    def advice(self) -> str:
+        return f"{self.way_around} {self.hint}".strip()
 
 
 class BadUsage(Failure):
@@ -43,6 +48,10 @@ class Refused(Failure):
 
 class NotFound(Refused):
     code = "not_found"
+
+
+class NotAnId(NotFound):
+    """A namespace was named by its display name."""
 
 
 class Locked(Failure):
