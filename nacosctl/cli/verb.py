@@ -1,6 +1,8 @@
 """Turning a function of one `Call` into a command with options from the settings table."""
 
 import inspect
+import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -13,6 +15,7 @@ from nacosctl.cli.completion import completer
 from nacosctl.cli.settings.resolve import resolve
 from nacosctl.cli.settings.table import SPECS, WHERE, WHO, flag_of
 from nacosctl.cli.signals import cancellable
+from nacosctl.errors import BadUsage
 
 SHARED = (*WHERE, *WHO, "output", "verbose")
 HIDDEN_HELP = "Where r-nacos hides an offline instance. Repeatable."
@@ -35,6 +38,8 @@ class Verb:
         accepted = (*self.options, *SHARED)
 
         def entry(context_: typer.Context, **given: Any) -> None:
+            if context_.args:
+                raise self._stray(context_.args[0])
             positional = [given.pop(self.argument)] if self.argument else []
             flags = {name: ["true"] if value is True else value for name, value in given.items() if value}
             settings = resolve(
@@ -57,9 +62,15 @@ class Verb:
             help=inspect.getdoc(self.run),
             short_help=summary,
             epilog="\b\nExamples:\n" + "\n".join(f"  nacosctl {example}" for example in self.examples),
-            # So that a negative number gets the message about its range.
-            context_settings={"ignore_unknown_options": bool(self.argument)},
+            # So that a negative number gets the message about its range, and a stray word gets `_stray`.
+            context_settings={"ignore_unknown_options" if self.argument else "allow_extra_args": True},
         )(entry)
+
+    def _stray(self, word: str) -> BadUsage:
+        names = ["instance"] if re.search(r":\d+$", word) else ["to", "version"]
+        flags = [flag_of(name) for name in (*names, "service") if name in (*self.options, *SHARED)]
+        meant = " or ".join(f"{flag} {shlex.quote(word)}" for flag in flags)
+        return BadUsage(f"'{word}' needs an option before it.", f"Did you mean {meant}?")
 
     def _option(self, name: str) -> inspect.Parameter:
         spec = SPECS[name]

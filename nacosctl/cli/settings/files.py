@@ -12,6 +12,7 @@ from typing import Any
 from nacosctl import words
 from nacosctl.cli.settings.table import SPECS, flag_of
 from nacosctl.errors import BadUsage
+from nacosctl.protocol import placeholder
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -20,6 +21,9 @@ else:
 
 FILE_NAME = "nacosctl.toml"
 LARGEST = 2**20
+# a.b.c... The parser's memory grows with the square of such a key's length.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){32}""")
+_ONE_A_LINE = 'Write one key = value on each line, with text in straight quotes: timeout = "90s".'
 _PLURALS = {"services": "service", "servers": "server"}
 
 
@@ -45,7 +49,11 @@ def settings_files() -> list[SettingsFile]:
 
 
 def _project_file() -> Path | None:
-    for folder in (Path.cwd(), *Path.cwd().parents):
+    try:
+        here = Path.cwd()
+    except OSError as error:
+        raise BadUsage(f"Cannot look for {FILE_NAME} in the working folder: {error.strerror}.") from None
+    for folder in (here, *here.parents):
         if os.path.exists(folder / FILE_NAME):
             return folder / FILE_NAME
         if os.path.exists(folder / ".git"):
@@ -66,10 +74,24 @@ def read_text(path: Path) -> str:
 
 def _read(path: Path) -> SettingsFile:
     content = read_text(path)
+    too_deep = BadUsage(f"{path} is nested too deeply.", _ONE_A_LINE)
+    if _DEEP_KEY.search(content):
+        raise too_deep
+    try:
+        return _parse(path, content)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError:  # Python converts no more than 4,300 digits
+        raise BadUsage(f"{path} has a number that is too long.") from None
+
+
+def _parse(path: Path, content: str) -> SettingsFile:
     try:
         table = tomllib.loads(content, parse_float=str)  # 1.10 is not 1.1
     except tomllib.TOMLDecodeError as error:
-        raise BadUsage(f"{path} is not valid TOML: {error}.", _syntax_hint(content, str(error))) from None
+        raise BadUsage(
+            f"{path} is not valid TOML: {_short(str(error), 200)}.", _syntax_hint(content, str(error))
+        ) from None
     contexts = table.pop("contexts", {})
     if not isinstance(contexts, dict) or not all(isinstance(context, dict) for context in contexts.values()):
         raise BadUsage(f"{path}: 'contexts' holds one table for each context.", "Write [contexts.prod].")
@@ -94,11 +116,17 @@ def _syntax_hint(content: str, error: str) -> str:
         )
     if line.startswith("```"):
         return "Remove the ``` lines, which came with it from a web page."
+    if unfilled := placeholder.unfilled(line[int(place[2]) - 1 :] if place else "", private=True):
+        return f"That line holds {unfilled}. {placeholder.HINT}"
     if "overwrite" in error or "twice" in error:
         return "That is set twice."
     if "\\" in line:
         return "Put text with backslashes in single quotes."
-    return 'Write one key = value on each line, with text in straight quotes: timeout = "90s".'
+    return _ONE_A_LINE
+
+
+def _short(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}...{text[-most // 2 :]}"
 
 
 def _layer(path: Path, table: dict[str, Any]) -> Layer:
@@ -106,7 +134,7 @@ def _layer(path: Path, table: dict[str, Any]) -> Layer:
     for key, value in table.items():
         if isinstance(value, dict):
             raise BadUsage(
-                f"{path}: there is no table '{key}'.",
+                f"{path}: there is no table '{_short(key)}'.",
                 "Settings stand at the top of the file, or under [contexts.NAME].",
             )
         name = _setting_name(path, key)
@@ -116,6 +144,8 @@ def _layer(path: Path, table: dict[str, Any]) -> Layer:
         if not all(isinstance(item, str | int) for item in items):
             raise BadUsage(f"{path}: '{key}' must be text in quotes, a number, or true or false.")
         texts = [str(item).lower() if isinstance(item, bool) else str(item).strip() for item in items]
+        if any("\0" in text for text in texts):
+            raise BadUsage(f"{path}: '{key}' has a NUL character.")
         if SPECS[name].is_path:
             texts = [str(path.parent / os.path.expanduser(text)) for text in texts if text]
         if name == "namespace" and texts == [""]:
@@ -137,7 +167,7 @@ def _setting_name(path: Path, key: str) -> str:
         )
     if name not in SPECS:
         known = [name for name, spec in SPECS.items() if spec.stored]
-        near = difflib.get_close_matches(name, [*known, "contexts"], 1)
+        near = difflib.get_close_matches(_short(name), [*known, "contexts"], 1)
         hint = f"Did you mean '{near[0]}'?" if near else f"Settings: {words.listed(known, 40)}."
-        raise BadUsage(f"{path}: there is no setting '{key}'.", hint)
+        raise BadUsage(f"{path}: there is no setting '{_short(key)}'.", hint)
     return name

@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from nacosctl import words
+from nacosctl.cli.settings import values
 from nacosctl.cli.settings.files import Layer, read_text, settings_files
 from nacosctl.cli.settings.table import SPECS, Settings, flag_of
 from nacosctl.errors import BadUsage
 from nacosctl.model.registry import Service
 from nacosctl.nacos.network import Access
+from nacosctl.protocol import placeholder
+from nacosctl.protocol.address import BadAddress
 
 PASSWORD = "NACOS_PASSWORD"
 _MAY_BE_EMPTY = {"namespace": "public", "reason": ""}
@@ -72,6 +75,11 @@ def parse(name: str, texts: list[str], source: str) -> object:
     spec = SPECS[name]
     if not texts:  # a file's empty list
         return ()
+    # Free text may hold anything, and builds do register with an unfilled version label.
+    if spec.parse not in (values.text, values.version):
+        for text in texts:
+            if unfilled := placeholder.unfilled(text, spec.private):
+                raise BadUsage(f"{source} holds {unfilled}.", placeholder.HINT)
     if spec.commas:
         joined = ",".join(texts)
         texts = (
@@ -84,7 +92,9 @@ def parse(name: str, texts: list[str], source: str) -> object:
     parsed = []
     for text in texts:
         try:
-            parsed.append(spec.parse(text))
+            parsed.append(spec.parse(values.text(text)))
+        except BadAddress as error:
+            raise BadUsage(f"{source}: {error.message}", error.hint) from None
         except ValueError as error:
             shown = "" if spec.private else f", not '{text[:80]}'"
             raise BadUsage(f"{source} must be {error}{shown}.") from None

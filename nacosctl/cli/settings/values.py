@@ -4,10 +4,9 @@ import math
 import re
 
 from nacosctl import words
-from nacosctl.errors import BadUsage
 from nacosctl.model.registry import MAX_WEIGHT
 from nacosctl.output.result import UNLABELLED
-from nacosctl.protocol.address import BadAddress, parse_servers
+from nacosctl.protocol.address import parse_servers, split_url
 
 _UNITS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _PART = r"(\d+(?:\.\d+)?)\s*(ms|sec|min|s|m|h|d)\s*"
@@ -18,6 +17,8 @@ LONGEST_NAME = 512
 def text(value: str) -> str:
     if len(value) > 4000:
         raise ValueError("at most 4000 characters")
+    if "\0" in value:
+        raise ValueError("text with no NUL character")
     return value
 
 
@@ -82,10 +83,7 @@ def rate(value: str) -> float:
 
 
 def servers(value: str) -> tuple[str, ...]:
-    try:
-        return parse_servers(value)
-    except BadAddress as error:
-        raise BadUsage(error.message, error.hint) from None
+    return parse_servers(value)
 
 
 def address(value: str) -> tuple[str, int]:
@@ -108,6 +106,10 @@ def url_path(value: str) -> str:
 def url(value: str) -> str:
     if not re.match(r"https?://[^\s/]", value):
         raise ValueError("a URL that begins with http:// or https://")
+    try:
+        split_url(value)
+    except ValueError as error:
+        raise ValueError(f"a URL, but {error}") from None
     return value
 
 
