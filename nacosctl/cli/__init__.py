@@ -1,6 +1,5 @@
 """The command line: a module per verb, which parses, calls, and hands the result to output."""
 
-import gc
 import importlib
 import os
 import re
@@ -107,6 +106,5 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
     sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its own CLI, which it loads if it can
     os._exit(run(sys.argv[1:]))  # a cancelled request may still be hanging; all output is flushed
