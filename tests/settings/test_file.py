@@ -36,6 +36,8 @@ REFUSED = [
     ("server", "server-addr", "Did you mean 'server'"),
     ("timed_wait = true", "version = 1.10", "Pass --version"),
     ("timed_wait = true", 'password = "hunter2"', "NACOS_PASSWORD"),
+    ("timed_wait = true", 'secret-key = "hunter2"', "NACOS_SECRET_KEY"),
+    ("timed_wait = true", 'security_token = "hunter2"', "NACOS_SECURITY_TOKEN"),
     ("timed_wait = true", "password = hunter2", "line 8"),
     ('"90s"', "90s", "straight quotes"),
     (

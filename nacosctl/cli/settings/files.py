@@ -24,6 +24,11 @@ LARGEST = 2**20
 # a.b.c... The parser's memory grows with the square of such a key's length.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){32}""")
 _ONE_A_LINE = 'Write one key = value on each line, with text in straight quotes: timeout = "90s".'
+_SECRETS = {
+    "password": "Set NACOS_PASSWORD, or name a password_file.",
+    "secret_key": "Set NACOS_SECRET_KEY, or name a secret_key_file.",
+    "security_token": "Set NACOS_SECURITY_TOKEN.",
+}
 _PLURALS = {"services": "service", "servers": "server"}
 
 
@@ -159,8 +164,8 @@ def _layer(path: Path, table: dict[str, Any]) -> Layer:
 def _setting_name(path: Path, key: str) -> str:
     name = key.strip().lower().replace("-", "_")
     name = _PLURALS.get(name, name)
-    if name == "password":
-        raise BadUsage(f"{path} may not hold a password.", "Set NACOS_PASSWORD, or name a password_file.")
+    if name in _SECRETS:
+        raise BadUsage(f"{path} may not hold a {name.replace('_', ' ')}.", _SECRETS[name])
     if name in SPECS and not SPECS[name].stored:
         raise BadUsage(
             f"{path}: '{key}' differs from run to run, so it is no setting.", f"Pass {flag_of(name)}."

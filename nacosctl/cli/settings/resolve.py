@@ -17,6 +17,7 @@ from nacosctl.protocol import placeholder
 from nacosctl.protocol.address import BadAddress
 
 PASSWORD = "NACOS_PASSWORD"
+_SECRET_FILES = {PASSWORD: "password_file", "NACOS_SECRET_KEY": "secret_key_file"}
 _MAY_BE_EMPTY = {"namespace": "public", "reason": ""}
 
 
@@ -43,10 +44,11 @@ def resolve(flags: dict[str, list[str]], accepted: Collection[str]) -> Settings:
     for name in accepted:
         if layer := _first(layers, name):
             found[name] = parse(name, layer.values[name], layer.sources[name])
-    # The password follows the same order as the rest: the variable beats a file that a weaker place names.
+    # A secret follows the same order as the rest: the variable beats a file that a weaker place names.
     weaker = layers[layers.index(environment) + 1 :]
-    if os.environ.get(PASSWORD) and _first(layers, "password_file") in weaker:
-        found.pop("password_file", None)
+    for variable, name in _SECRET_FILES.items():
+        if os.environ.get(variable) and _first(layers, name) in weaker:
+            found.pop(name, None)
     return Settings(**found)
 
 

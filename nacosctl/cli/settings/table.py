@@ -58,9 +58,19 @@ class Settings:
     username: str = setting("", values.name, "NAME", "Nacos account; its password is NACOS_PASSWORD.", "NACOS_USERNAME")
     password_file: str = setting(
         "", values.text, "FILE", "File that holds the password.", "NACOS_PASSWORD_FILE", is_path=True)
+    access_key: str = setting(
+        "", values.name, "ID", "Access key for Alibaba Cloud MSE; its secret is NACOS_SECRET_KEY.", "NACOS_ACCESS_KEY")
+    secret_key_file: str = setting(
+        "", values.text, "FILE", "File that holds the secret key.", "NACOS_SECRET_KEY_FILE", is_path=True)
     ca_file: str = setting("", values.text, "FILE", "CA certificates for HTTPS.", "NACOSCTL_CA_FILE", is_path=True)
     cert_file: str = setting("", values.text, "FILE", "Client certificate.", "NACOSCTL_CERT_FILE", is_path=True)
     key_file: str = setting("", values.text, "FILE", "Its key, if separate.", "NACOSCTL_KEY_FILE", is_path=True)
+    all_nodes: bool = flag(
+        "Also read from each node that the cluster names. They get the token, never the password.",
+        env=("NACOSCTL_ALL_NODES",), stored=True)
+    switch_expiry: float = setting(
+        60.0, values.duration, "TIME", "How long Nacos keeps the switch of an address that has left. Default: 60s.",
+        "NACOSCTL_SWITCH_EXPIRY")
     output: str = option("text", values.output, "FORMAT", "text or json.", short="-o")
     summary: str = option(
         "", values.text, "FILE", "Append the result to this file, in Markdown.", env=("NACOSCTL_SUMMARY", "GITHUB_STEP_SUMMARY"))
@@ -130,8 +140,8 @@ class Settings:
 
 SPECS: dict[str, Spec] = {field.name: field.metadata["spec"] for field in dataclasses.fields(Settings)}
 
-WHERE = ("server", "namespace", "group", "service", "version_key", "context")
-WHO = ("username", "password_file", "ca_file", "cert_file", "key_file")
+WHERE = ("server", "namespace", "group", "service", "version_key", "context", "all_nodes", "switch_expiry")
+WHO = ("username", "password_file", "access_key", "secret_key_file", "ca_file", "cert_file", "key_file")
 SELECTING = ("version", "instance", "cluster")
 REPORTING = ("summary", "dotenv")
 WRITING = ("dry_run", "force", "reason", "expect_live", "timeout", *REPORTING)
