@@ -1,6 +1,10 @@
-"""Programs from conda-forge, npm and Maven Central, installed into the cache."""
+"""Programs from conda-forge, Debian, npm and Maven Central, installed into the cache."""
 
+import json
 import os
+import platform
+import subprocess
+import tempfile
 from pathlib import Path
 
 from testbed import maven
@@ -8,6 +12,16 @@ from testbed.cache import CACHE, cached, locked, require
 from testbed.process import run
 
 GITLAB_CI_LOCAL = "gitlab-ci-local@4.75.1"
+
+_UNPACK = """
+mkdir -p apt/lists/partial apt/archives/partial
+apt="-o Dir::State::lists=$PWD/apt/lists -o Dir::Cache=$PWD/apt -o Acquire::Retries=3"
+apt-get $apt update
+apt-get $apt download {packages}
+for package in *.deb; do dpkg-deb --extract "$package" .; done
+{afterwards}
+rm -r apt *.deb
+"""
 
 
 def conda(*packages: str) -> Path:
@@ -63,3 +77,26 @@ def jenkins() -> list[str]:
     project = Path(__file__).parent / "jenkins"
     java = [require("java", "Running a Jenkinsfile"), *maven.JVM_FLAGS, "-cp", maven.classpath(project)]
     return [*java, "groovy.ui.GroovyMain", str(project / "run.groovy")]
+
+
+def debian(name: str, packages: str, afterwards: str = "") -> Path:
+    """The root that Debian's packages are unpacked under, which needs no root user and leaves no service.
+
+    `packages` and `afterwards` are shell text, in which `$apt` is the options of apt's programs.
+    """
+    require("apt-get", name)
+    script = _UNPACK.format(packages=packages, afterwards=afterwards)
+    return cached(
+        name.lower(),
+        [script, platform.machine(), Path("/etc/os-release")],
+        lambda folder: run(["sh", "-ec", script], cwd=folder, log=folder / "build.log"),
+    )
+
+
+def java_signatures(requests: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The fields with which Nacos's Java client signs each request."""
+    jars = maven.classpath(Path(__file__).parent / "signer")
+    with tempfile.TemporaryDirectory() as home:
+        java = [require("java", "Signing"), *maven.JVM_FLAGS, f"-Duser.home={home}", "-Dfile.encoding=UTF-8"]
+        printed = subprocess.check_output([*java, "-cp", jars, "testbed.Signer", json.dumps(requests)])
+    return [json.loads(line) for line in printed.splitlines() if line.startswith(b"{")]

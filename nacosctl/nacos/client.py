@@ -7,7 +7,7 @@ import tenacity
 
 from nacosctl import clock
 from nacosctl.errors import Unavailable
-from nacosctl.nacos.driver import Driver
+from nacosctl.nacos.drivers.driver import Driver
 from nacosctl.nacos.network import Access
 from nacosctl.nacos.node import Node
 from nacosctl.nacos.parallel import each

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from nacosctl.errors import NacosFailure, Unavailable
-from nacosctl.nacos.detect import detect
-from nacosctl.nacos.driver import Driver
+from nacosctl.nacos.drivers.detect import detect
+from nacosctl.nacos.drivers.driver import Driver
 from nacosctl.nacos.network import Silent
 from nacosctl.nacos.transport import Session, Transport
 

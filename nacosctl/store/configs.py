@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from nacosctl.errors import NacosFailure
 from nacosctl.nacos.client import TRIES, Nacos
-from nacosctl.nacos.driver import Driver
+from nacosctl.nacos.drivers.driver import Driver
 from nacosctl.nacos.transport import Fence
 from nacosctl.protocol.names import GROUP
 

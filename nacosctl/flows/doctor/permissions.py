@@ -8,7 +8,7 @@ from nacosctl.errors import Denied, NacosFailure
 from nacosctl.flows.doctor.finding import Finding, failed, ok, warning
 from nacosctl.model.registry import Instance, Service
 from nacosctl.nacos.client import FEW_TRIES, Nacos
-from nacosctl.nacos.driver import Driver
+from nacosctl.nacos.drivers.driver import Driver
 from nacosctl.nacos.parallel import each
 from nacosctl.nacos.transport import Forbidden
 from nacosctl.protocol import names

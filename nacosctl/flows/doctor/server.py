@@ -9,7 +9,7 @@ from nacosctl.errors import Denied, NacosFailure, NotFound, Refused
 from nacosctl.flows.doctor.finding import Finding, failed, ok, warning
 from nacosctl.model.registry import WATCHERS
 from nacosctl.nacos.client import FEW_TRIES, Nacos
-from nacosctl.nacos.detect import NotTheApi
+from nacosctl.nacos.drivers.detect import NotTheApi
 from nacosctl.nacos.network import proxy_for
 from nacosctl.nacos.parallel import each
 from nacosctl.nacos.transport import REQUEST_TIMEOUT, Forbidden

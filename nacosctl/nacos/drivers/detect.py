@@ -3,13 +3,13 @@
 import re
 
 from nacosctl.errors import NacosFailure, Unavailable
-from nacosctl.nacos.driver import Driver
+from nacosctl.nacos.drivers.driver import Driver
+from nacosctl.nacos.drivers.rnacos import RNacos
+from nacosctl.nacos.drivers.v1 import V1
+from nacosctl.nacos.drivers.v3 import V3
 from nacosctl.nacos.network import CLIENT_CERTIFICATE_HINT
 from nacosctl.nacos.reply import Reply
-from nacosctl.nacos.rnacos import RNacos
 from nacosctl.nacos.transport import Transport
-from nacosctl.nacos.v1 import V1
-from nacosctl.nacos.v3 import V3
 from nacosctl.protocol.address import bases
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from nacosctl.model.registry import Instance, Service, Subscriber
-from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
+from nacosctl.nacos.drivers.driver import PAGE, Driver, instance_from, matching_configs, whole
 from nacosctl.nacos.reply import Reply
 
 # Some versions say so with status 400 or 500, hence the text.

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from nacosctl.model.registry import Instance, Service, Subscriber
-from nacosctl.nacos.driver import PAGE, Driver, instance_from, matching_configs, whole
+from nacosctl.nacos.drivers.driver import PAGE, Driver, instance_from, matching_configs, whole
 from nacosctl.nacos.parallel import both, each
 from nacosctl.nacos.reply import Reply
 from nacosctl.nacos.transport import Params

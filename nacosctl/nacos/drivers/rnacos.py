@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from nacosctl.model.registry import WATCHER_AGENT, WATCHERS, Instance, Listing, Service, Subscriber
-from nacosctl.nacos.driver import instance_from
+from nacosctl.nacos.drivers.driver import instance_from
+from nacosctl.nacos.drivers.v1 import V1
 from nacosctl.nacos.parallel import each
-from nacosctl.nacos.v1 import V1
 
 
 class RNacos(V1):

@@ -1,0 +1,1 @@
+"""One driver for each generation of the Nacos API, and finding out which a server speaks."""

@@ -1,0 +1,58 @@
+"""Access keys. MSE cannot be had here, so the reference is Nacos's own Java client."""
+
+import itertools
+
+import pytest
+
+from nacosctl.protocol.credentials import AccessKey, access_key
+from testbed.tools import java_signatures
+
+KEY = {"NACOS_ACCESS_KEY": "LTAI5tExample", "NACOS_SECRET_KEY": "s3cret+/=of-the-key"}
+
+
+@pytest.mark.servers
+def test_signatures_are_those_of_the_java_client():
+    resources = [
+        ("naming", "prod", "DEFAULT_GROUP", "orders"),
+        ("naming", "", "支付", "订单 a+b"),
+        ("naming", "prod", "", ""),
+        ("naming", "prod", "G", "G@@orders"),
+        ("config", "prod", "NACOSCTL", "id"),
+        ("config", "", "NACOSCTL", "id"),
+        ("config", "", "", ""),
+    ]
+    requests = [
+        dict(zip(("kind", "tenant", "group", "name"), resource, strict=True))
+        | {"id": "LTAI5tExample", "secret": "s3cret+/=", "token": token, "region": region}
+        for resource, token, region in itertools.product(resources, ("", "CAIS+token"), ("", "cn-hangzhou"))
+    ]
+    for request, theirs in zip(requests, java_signatures(requests), strict=True):
+        key = AccessKey(*(request[name] for name in ("id", "secret", "token", "region")))
+        if request["kind"] == "naming":
+            ours = key.naming(request["group"], request["name"], int(theirs["data"][:13]) / 1000)
+        else:
+            ours = key.config(request["tenant"], request["group"], int(theirs["Timestamp"]) / 1000)
+        assert ours == theirs, request
+
+
+def test_the_secret_may_be_in_a_file(tmp_path):
+    (tmp_path / "secret").write_text("from-the-file\n")
+    key = access_key(KEY | {"NACOS_SECRET_KEY_FILE": str(tmp_path / "secret"), "NACOS_SECURITY_TOKEN": "sts"})
+    assert key == AccessKey("LTAI5tExample", "from-the-file", "sts")
+    assert "from-the-file" not in repr(key) and "sts" not in repr(key)
+    assert access_key({}) is None
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"NACOS_ACCESS_KEY": ""}, "NACOS_ACCESS_KEY is not"),
+        ({"NACOS_SECRET_KEY": " "}, "its secret is not"),
+        ({"NACOS_SECRET_KEY_FILE": "/no/such/file"}, "/no/such/file: No such file"),
+        ({"NACOS_SECRET_KEY_FILE": "/dev/null"}, "is empty"),
+        ({"NACOS_SECURITY_TOKEN": "two\nlines"}, "NACOS_SECURITY_TOKEN holds a character"),
+    ],
+)
+def test_half_a_key_is_refused(change, said):
+    with pytest.raises(ValueError, match=said):
+        access_key(KEY | change)
