@@ -1,8 +1,10 @@
 """How each kind of Nacos server is obtained and configured."""
 
 import base64
+import os
 import secrets
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,15 +32,19 @@ class Launch:
     env: dict[str, str] = field(default_factory=dict)
 
 
-def launch(kind: str, home: Path, port: int, auth: bool, members: Sequence[str] = ()) -> Launch:
+def launch(
+    kind: str, home: Path, port: int, auth: bool, members: Sequence[str], more: Mapping[str, str]
+) -> Launch:
     """What runs this kind with its data in `home`. The first call downloads and builds it.
 
-    With `members`, the addresses of a Java cluster's nodes, it is one of them.
+    With `members`, the addresses of a Java cluster's nodes, it is one of them. `more` are settings of a Java server.
     """
-    return _rnacos(home, port, auth) if kind == "r-nacos" else _java(kind, home, port, auth, members)
+    return _rnacos(home, port, auth) if kind == "r-nacos" else _java(kind, home, port, auth, members, more)
 
 
-def _java(kind: str, home: Path, port: int, auth: bool, members: Sequence[str]) -> Launch:
+def _java(
+    kind: str, home: Path, port: int, auth: bool, members: Sequence[str], more: Mapping[str, str]
+) -> Launch:
     java = require("java", f"Nacos {kind}")
     settings = _java_settings(home, auth) | (_v3_settings(port) if kind == "3.1" else _v1_settings(port))
     (home / "conf").mkdir(exist_ok=True)
@@ -52,6 +58,7 @@ def _java(kind: str, home: Path, port: int, auth: bool, members: Sequence[str]) 
         }
         # 3.x would migrate configs at start-up, before Raft has a leader.
         settings["nacos.config.namespace.compatible.mode"] = "false"
+    settings |= more
     (home / "conf" / "application.properties").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
     command = [
         java,
@@ -69,6 +76,13 @@ def _java(kind: str, home: Path, port: int, auth: bool, members: Sequence[str]) 
         "testbed.Launcher" if kind == "3.1" else "com.alibaba.nacos.Nacos",
     ]
     return Launch(command, {"CLASSPATH": classpath(_PROJECTS / kind)})
+
+
+def mysql_schema(kind: str) -> str:
+    """The statements that create the tables of a 1.x or 2.x server."""
+    (jar,) = (path for path in classpath(_PROJECTS / kind).split(os.pathsep) if "-nacos-config-" in path)
+    with zipfile.ZipFile(jar) as files:
+        return files.read("META-INF/nacos-db.sql").decode()
 
 
 def _java_settings(home: Path, auth: bool) -> dict[str, str]:

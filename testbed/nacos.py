@@ -38,6 +38,7 @@ class Nacos(Server):
             self.username, self.password = USERNAME, _SHIPPED_PASSWORD if kind == "2.0" else PASSWORD
         self.auth, self.clustered = auth, clustered
         self.members: list[str] = []  # the addresses of its cluster's nodes, if it is one
+        self.settings: dict[str, str] = {}  # over the testbed's own
         self._home = tempfile.TemporaryDirectory(prefix=f"nacos-{kind}-")
         self.home = Path(self._home.name)
         self._has_password = self.password is None or kind in ("2.0", "r-nacos")
@@ -76,7 +77,7 @@ class Nacos(Server):
         return self
 
     def launch(self) -> None:
-        how = launch(self.kind, self.home, self.port, self.auth, self.members)
+        how = launch(self.kind, self.home, self.port, self.auth, self.members, self.settings)
         self.process = Process(
             how.command, self.home / "output.log", env=how.env, cwd=self.home, name=f"Nacos {self.kind}"
         )
