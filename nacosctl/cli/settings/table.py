@@ -126,6 +126,14 @@ class Settings:
     max_latency_increase: float | None = setting(
         None, values.rate, "RATE", "Gate: the new version is at most this much slower than the live one, such as 50%.")
 
+    exec: str | None = setting(
+        None, values.text, "COMMAND", "Shell command that replaces the instance at NACOSCTL_ADDRESS.", private=True)
+    undo_exec: str | None = setting(
+        None, values.text, "COMMAND", "Shell command that puts the old build back, should the roll fail.", private=True)
+    exec_timeout: float = setting(900.0, values.duration, "TIME", "How long one such command may run. Default: 15m.")
+    batch: tuple[int, bool] = setting((1, False), values.batch, "N|N%", "How many instances at a time. Default: 1.")
+    warm_up: float = setting(0.0, values.duration, "TIME", "How long a new instance gets to warm up.")
+
     to: str | None = option(None, values.version, "VERSION", "Go back to this standby version.")
     ready: bool = flag("Until enough instances are healthy.")
     drained: bool = flag("Until it is offline, consumers have let go, and its work has finished.")

@@ -74,6 +74,14 @@ def percent(value: str) -> int:
     return int(digits)
 
 
+def batch(value: str) -> tuple[int, bool]:
+    """The number, and whether it is a percentage."""
+    try:
+        return (percent(value), True) if value.endswith("%") else (count(value), False)
+    except ValueError:
+        raise ValueError("a number of instances such as 2, or a share from 1% to 100%") from None
+
+
 def rate(value: str) -> float:
     """A fraction. A bare 1 could be 1% or 100%, so from there on the sign is needed."""
     found = number(value.removesuffix("%").strip()) / (100 if value.endswith("%") else 1)
