@@ -1,5 +1,11 @@
 """A real three-node Nacos on loopback, behind nginx."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import httpx
+
 from testbed.distributions import mysql_schema
 from testbed.mariadb import MariaDB
 from testbed.nacos import Nacos
@@ -58,6 +64,41 @@ class Cluster:
             return not waiting
 
         wait_until(all_ready, "three nodes to take writes", timeout=400)
+
+    def wait_until_whole(self) -> None:
+        def all_up(node: Nacos) -> bool:
+            return all(row["state"] == "UP" for row in node.api().call("GET", "/v1/core/cluster/nodes"))
+
+        wait_until(lambda: all(map(all_up, self.nodes)), "the nodes to count each other as up", timeout=120)
+        self.start_nodes()
+
+    def deleted_switches(self, service: str) -> int:
+        """How often a node has set about deleting a switch of the service."""
+        logs = ((node.home / "logs" / "naming-server.log").read_text() for node in self.nodes)
+        return sum(
+            "Remove expired metadata" in line and service in line for log in logs for line in log.splitlines()
+        )
+
+    @contextmanager
+    def without_switches(self, node: Nacos) -> Iterator[None]:
+        """The node goes on answering, but is out of the Raft group that carries switches."""
+        everyone = [f"127.0.0.1:{member.port - 1000}" for member in self.nodes]
+        asked = next(member for member in self.nodes if member is not node)
+
+        def done(command: str, peers: list[str]) -> bool:
+            order = {"groupId": "naming_instance_metadata", "command": command, "value": ",".join(peers)}
+            url = f"http://{asked.address}/nacos/v1/core/ops/raft"
+            return bool(httpx.post(url, json=order, timeout=60, trust_env=False).json()["code"] == 200)
+
+        wait_until(lambda: done("removePeer", [everyone[self.nodes.index(node)]]), "the node to leave")
+        wait_until(asked.ready, "the others to take switches")
+        try:
+            yield
+        finally:
+            # Nacos ignores the order in which it first read them.
+            for peers in (everyone, everyone[::-1]):
+                wait_until(partial(done, "changePeers", peers), "the node to join")
+            self.start_nodes()
 
     def close(self) -> None:
         for node in self.nodes:

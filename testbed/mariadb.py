@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class MariaDB:
         """`schema` is for the first start. Data lasts until `close`."""
         root, home = debian("MariaDB", _PACKAGES), Path(self._home.name)
         (home / "data").mkdir(exist_ok=True)
+        schema = re.sub(r"/\*.*?\*/;?", "", schema, flags=re.DOTALL)  # the server takes none in this file
         (home / "init.sql").write_text(f"CREATE DATABASE IF NOT EXISTS nacos;\nUSE nacos;\n{schema}\n")
         options = {
             "basedir": root / "usr",
@@ -46,6 +48,8 @@ class MariaDB:
         wait_until(
             lambda: "ready for connections" in self.process.log(), "MariaDB", 120, process=self.process
         )
+        if "\nERROR" in self.process.log():
+            raise RuntimeError(f"MariaDB refused the schema:\n{self.process.tail()}")
 
     def close(self) -> None:
         if hasattr(self, "process"):

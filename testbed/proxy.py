@@ -20,6 +20,7 @@ class Reply:
     status: int
     text: str
     date: str = field(default_factory=lambda: formatdate(usegmt=True))
+    cookie: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,7 +206,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         content = reply.text.encode()
-        head = f"HTTP/1.1 {reply.status} -\r\nDate: {reply.date}\r\nContent-Length: {len(content)}\r\n\r\n"
+        head = f"HTTP/1.1 {reply.status} -\r\nDate: {reply.date}\r\nContent-Length: {len(content)}\r\n"
+        head += f"Set-Cookie: {reply.cookie}\r\n\r\n" if reply.cookie else "\r\n"
         self.wfile.write(head.encode() + content)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _relay

@@ -124,6 +124,14 @@ def silent_subscriber(nacos: Server, service: str) -> App:
     return app
 
 
+def stock_provider(nacos: Server, service: str, version: str, **instance: object) -> App:
+    """Registered over gRPC, with no companion."""
+    env = sample_env(nacos, service, version, **instance)
+    app = App(f"stock {version}", ["-m", "testbed.python_apps.stock_provider"], env)
+    app.checks = [lambda: "registered" in app.process.log()]
+    return app
+
+
 def worker(
     nacos: Server, service: str, version: str, name: str, env: Mapping[str, str], **options: object
 ) -> App:

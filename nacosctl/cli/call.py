@@ -38,7 +38,8 @@ class Call:
     @cached_property
     def nacos(self) -> Nacos:
         access = resolve.access(self.settings)
-        self.screen.keep_secret(access.password)
+        for secret in access.secrets:
+            self.screen.keep_secret(secret)
         log = self.screen.progress.step if self.settings.verbose else None
         return Nacos(self.settings.server, self.settings.namespace, access, log)
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from nacosctl import clock
+from nacosctl.confirm.subscribers import read_subscribers
 from nacosctl.errors import Denied
 from nacosctl.model.evidence import Evidence
-from nacosctl.model.registry import SNAPSHOT_LAG, WATCHER_AGENT, Service, Subscriber
+from nacosctl.model.registry import SNAPSHOT_LAG, Service
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.parallel import each
 from nacosctl.protocol import carrier, codec, names
@@ -29,7 +30,7 @@ def read_evidence(nacos: Nacos, service: Service) -> Evidence:
     signals = signals_of(service)
 
     def subscribers() -> None:
-        evidence.subscribers = _subscribers(nacos, service)
+        evidence.subscribers, evidence.incomplete = read_subscribers(nacos, service)
 
     def companions() -> None:
         per_node = nacos.ask_all(lambda driver: driver.connections(signals))
@@ -40,6 +41,9 @@ def read_evidence(nacos: Nacos, service: Service) -> Evidence:
         evidence.goodbyes = {row.metadata[GOODBYE_KEY] for row in rows if GOODBYE_KEY in row.metadata}
 
     each(lambda read: read(), [subscribers, *_report_reads(nacos, service, evidence)])
+    if evidence.consumers and not (evidence.subscribers or evidence.incomplete) and nacos.is_cluster:
+        # Nacos answers a failure of its own with an empty list.
+        evidence.incomplete = "Nacos lists no subscriber, though companions subscribe"
     if evidence.marks:
         with contextlib.suppress(Denied):  # then every subscriber counts as silent
             each(lambda read: read(), [companions, goodbyes])
@@ -48,15 +52,6 @@ def read_evidence(nacos: Nacos, service: Service) -> Evidence:
 
 def signals_of(service: Service) -> Service:
     return Service(names.GROUP, names.signals(service.group, service.name))
-
-
-def _subscribers(nacos: Nacos, service: Service) -> list[Subscriber]:
-    per_node = nacos.ask_all(lambda driver: driver.subscribers(service))
-    return list(
-        dict.fromkeys(
-            row for rows in per_node.values() for row in rows if not row.agent.endswith(WATCHER_AGENT)
-        )
-    )
 
 
 def _report_reads(nacos: Nacos, service: Service, evidence: Evidence) -> list[Callable[[], Any]]:

@@ -7,7 +7,8 @@ from nacosctl import clock, words
 from nacosctl.engine.reader import Reader
 from nacosctl.errors import Denied, NacosFailure, Refused
 from nacosctl.model.registry import Listing
-from nacosctl.nacos.parallel import each
+from nacosctl.nacos.parallel import both, each
+from nacosctl.nacos.probe import probe_nodes
 from nacosctl.nacos.transport import Fence
 from nacosctl.planning.plan import Plan, Target
 from nacosctl.polling import Poll, wait
@@ -38,6 +39,14 @@ class Writer:
             raise Refused(f"{words.listed(gone)} went away while being put online, so the rest stays online.")
 
     def _read_back(self, targets: list[Target], plan: Plan) -> Listing:
+        nacos, service = self._reader.nacos, self._reader.scope.service
+        if nacos.reads_every_node():
+            return self._read_lists(targets, plan)
+        return both(
+            lambda: probe_nodes(nacos, service, self._fence), lambda: self._read_lists(targets, plan)
+        )[1]
+
+    def _read_lists(self, targets: list[Target], plan: Plan) -> Listing:
         written, rewrites = clock.monotonic(), 0
 
         def look() -> Poll[dict[str, Listing]]:

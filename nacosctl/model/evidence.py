@@ -14,6 +14,7 @@ class Evidence:
     consumers: dict[str, ConsumerReport] = field(default_factory=dict)
     providers: dict[str, ProviderReport] = field(default_factory=dict)
     subscribers: list[Subscriber] = field(default_factory=list)
+    incomplete: str = ""  # why `subscribers` may lack somebody
     companion_connections: set[str] = field(default_factory=set)
     goodbyes: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)

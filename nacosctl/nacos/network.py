@@ -10,6 +10,7 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from nacosctl.errors import BadUsage, Unavailable
+from nacosctl.protocol.credentials import AccessKey
 
 CLIENT_CERTIFICATE_HINT = "It wants a client certificate that it trusts: pass --cert-file and --key-file."
 # By a part of the error's text.
@@ -29,6 +30,17 @@ class Access:
     ca_file: str = ""
     cert_file: str = ""
     key_file: str = ""
+    access_key: AccessKey | None = None
+    all_nodes: bool = False  # nodes that only the cluster names may be read too
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        key = self.access_key
+        return (self.password, key.secret, key.token) if key else (self.password,)
+
+    @property
+    def who(self) -> str:
+        return self.username or (self.access_key.id if self.access_key else "")
 
 
 class Silent(Unavailable):

@@ -15,8 +15,8 @@ T = TypeVar("T")
 
 
 class Node:
-    def __init__(self, url: str, namespace: str, session: Session) -> None:
-        self.http = Transport(url, session)
+    def __init__(self, http: Transport, namespace: str, session: Session) -> None:
+        self.http = http
         self.driver: Driver | None = None
         self.trouble: Unavailable | None = None  # of the last call
         self._namespace, self._session = namespace, session
@@ -27,7 +27,9 @@ class Node:
     def is_silent(self) -> bool:
         return isinstance(self.trouble, Silent)
 
-    def ask(self, call: Callable[[Driver], T]) -> T:
+    def ask(self, call: Callable[[Driver], T], blame: bool = True) -> T:
+        if not blame:
+            return self._ask(call)
         try:
             answer = self._ask(call)
         except Unavailable as error:
@@ -53,7 +55,7 @@ class Node:
             with self._detecting:
                 self.driver = self.driver or detect(self.http, self._namespace)
             return call(self.driver)
-        except (KeyError, TypeError, AttributeError, ValueError) as error:
+        except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
             raise Unavailable(
                 f"{self.http.url} sent a reply that is not what Nacos sends ({error!r:.200})."
             ) from error

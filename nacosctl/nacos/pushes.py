@@ -54,6 +54,8 @@ class Pushes:
             await asyncio.wait_for(client.subscribe(request), 5)
             self._subscribed.add(service)
 
+        # The SDK's tasks fail whenever a node restarts, and it reconnects by itself.
+        asyncio.get_running_loop().set_exception_handler(lambda loop, context: None)
         with contextlib.suppress(Exception):
             client = await self._connect()
             while True:
@@ -84,6 +86,15 @@ class Pushes:
         )
         config.set_cache_dir(self._folder.name).set_update_cache_when_empty(True)
         client = NacosNamingService(config)
-        client.grpc_client_proxy.nacos_server_connector.inject_security_info = add_token
-        await client.grpc_client_proxy.start()
+        proxy = client.grpc_client_proxy
+        proxy.nacos_server_connector.inject_security_info = add_token
+        if key := self._nacos.session.access.access_key:
+            send = proxy.request_naming_server
+
+            async def send_signed(request: Any, kind: Any) -> Any:
+                request.put_all_headers(key.naming(request.groupName, request.serviceName))
+                return await send(request, kind)
+
+            proxy.request_naming_server = send_signed
+        await proxy.start()
         return client

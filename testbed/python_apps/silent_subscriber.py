@@ -10,7 +10,7 @@ async def ignore(instances: object) -> None:
     pass
 
 
-async def main() -> None:
+async def connect() -> NacosNamingService:
     variable = os.environ.get
     config = ClientConfig(
         variable("NACOS_SERVER_ADDR"),
@@ -19,13 +19,15 @@ async def main() -> None:
         password=variable("NACOS_PASSWORD"),
         log_dir=os.getcwd(),
     ).set_cache_dir(os.getcwd())
-    naming = await NacosNamingService.create_naming_service(config)
-    group = variable("NACOS_GROUP", "DEFAULT_GROUP")
-    await naming.subscribe(
-        SubscribeServiceParam(
-            service_name=variable("SAMPLE_SERVICE"), group_name=group, subscribe_callback=ignore
+    return await NacosNamingService.create_naming_service(config)
+
+
+async def main() -> None:
+    naming, group = await connect(), os.environ.get("NACOS_GROUP", "DEFAULT_GROUP")
+    for name in os.environ["SAMPLE_SERVICE"].split(","):
+        await naming.subscribe(
+            SubscribeServiceParam(service_name=name, group_name=group, subscribe_callback=ignore)
         )
-    )
     print("subscribed", flush=True)
     await asyncio.Event().wait()
 

@@ -8,7 +8,7 @@ from testbed.accounts import account, pipeline_grants
 from testbed.cluster import together
 from testbed.ports import free_port
 from testbed.process import wait_until
-from testbed.proxy import Proxy
+from testbed.proxy import Proxy, answer
 from tests.resilience.helpers import configs, set_protect_threshold, side_by_side
 
 
@@ -96,3 +96,19 @@ def test_consumers_without_the_companion(shop3):
             run = shop3.add("v1", 1)("doctor")
     assert "it has no companion" in found(run, "consumers", "warning")
     assert "127.0.0.1:1" in found(run, "providers", "warning")
+
+
+def test_each_route_that_is_not_served_is_named(open_shop):
+    shop = open_shop("2.0").add("v1", 1)
+    missing = {
+        "PATCH /v1/ns/instance": 405,
+        "GET /v1/ns/service/subscribers": 404,
+        "POST /v1/ns/instance": 501,
+    }
+    for route, status in missing.items():
+        shop.proxy.on(
+            lambda r, route=route: f"{r.method} {r.path.removeprefix('/nacos')}" == route, answer(status)
+        )
+    said = found(shop("doctor", code=3), "routes", "failed")
+    for route, status in missing.items():
+        assert f"{route.replace(' ', f' http://{shop.server.address}/nacos')} answered {status}" in said

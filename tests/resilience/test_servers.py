@@ -1,6 +1,8 @@
 """What servers do that users have been caught by."""
 
+import itertools
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -137,3 +139,30 @@ def test_two_unnamed_consumers_on_one_host_are_two(shop3):
 def test_weight_zero_is_not_passed_off_as_offline(open_shop):
     notes = open_shop("1.4").add("v1", 1, 2)("weight", "--instance", at(1), "0").json["notes"]
     assert any("Dubbo" in note and "use offline" in note for note in notes)
+
+
+def test_a_session_is_used_again_on_each_node_behind_a_balancer(open_shop):
+    """As Nacos 2.1 to 2.3 do with a login, each of three nodes opens a session unless a request names its own."""
+    shop = open_shop("2.0").blue_green()
+    nodes, opened = itertools.cycle("ABC"), []
+
+    def keep_session(request):
+        node = next(nodes)
+        if f"JSESSIONID={node}" in request.headers.get("Cookie", ""):
+            return request.forward()
+        opened.append(node)
+        return replace(request.forward(), cookie=f"JSESSIONID={node}{len(opened)}; Path=/nacos; HttpOnly")
+
+    shop.proxy.on(lambda request: True, keep_session)
+    shop("promote")
+    assert len(opened) <= 8 < len(shop.proxy.requests) / 4
+
+
+def test_companions_are_heard_on_a_server_with_no_old_routes(open_shop):
+    """Nacos 3.2 answers 501 under /v1/ns, and 404 elsewhere."""
+    shop = open_shop("3.1")
+    refused = shop.proxy.on(lambda request: "/v1/ns/" in request.path, answer(501, "no such api"))
+    shop.proxy.on(lambda request: "/v1/" in request.path, answer(404))
+    with py.provider(shop.registry.nacos, shop.service, "v1"):
+        done = shop.add("v2", 2, enabled=False)("promote")
+        assert [row["state"] for row in done.json["drains"]] == ["drained"] and refused.hits

@@ -1,10 +1,12 @@
 """Access keys. MSE cannot be had here, so the reference is Nacos's own Java client."""
 
 import itertools
+import json
 
 import pytest
 
 from nacosctl.protocol.credentials import AccessKey, access_key
+from testbed.proxy import Reply
 from testbed.tools import java_signatures
 
 KEY = {"NACOS_ACCESS_KEY": "LTAI5tExample", "NACOS_SECRET_KEY": "s3cret+/=of-the-key"}
@@ -56,3 +58,31 @@ def test_the_secret_may_be_in_a_file(tmp_path):
 def test_half_a_key_is_refused(change, said):
     with pytest.raises(ValueError, match=said):
         access_key(KEY | change)
+
+
+def test_a_release_through_a_gateway_that_checks_every_signature(open_shop):
+    shop = open_shop("2.0").blue_green()
+    key = AccessKey(*KEY.values(), token="CAIS+temporary/token")
+
+    def is_signed(request):
+        fields, headers = request.fields, request.headers
+        if request.is_config and "Timestamp" in headers:
+            now = int(headers["Timestamp"]) / 1000
+            return key.config(fields.get("tenant", ""), fields["group"], now).items() <= headers.items()
+        now = int(fields.get("data", "0")[:13]) / 1000
+        return (
+            key.naming(fields.get("groupName", ""), fields.get("serviceName", ""), now).items()
+            <= fields.items()
+        )
+
+    refused = shop.proxy.on(
+        lambda request: not request.path.endswith("/state") and not is_signed(request),
+        lambda request: Reply(403, json.dumps([request.target, request.headers])),
+    )
+    shop.env |= KEY | {"NACOS_SECURITY_TOKEN": key.token}
+    runs = [shop("promote", "--verbose"), shop("doctor")]
+    assert shop.serving() == {3, 4} and not refused.hits
+    runs.append(shop("rollback", "--verbose", env={"NACOS_SECRET_KEY": "another-secret"}, code=3))
+    assert "the access key 'LTAI5tExample'" in runs[-1].error
+    for secret in (key.secret, "CAIS", "signature="):
+        assert not any(secret in run.stdout + run.stderr for run in runs)

@@ -13,7 +13,7 @@ from nacosctl.cli.settings.table import SPECS, Settings, flag_of
 from nacosctl.errors import BadUsage
 from nacosctl.model.registry import Service
 from nacosctl.nacos.network import Access
-from nacosctl.protocol import placeholder
+from nacosctl.protocol import credentials, placeholder
 from nacosctl.protocol.address import BadAddress
 
 PASSWORD = "NACOS_PASSWORD"
@@ -123,4 +123,13 @@ def access(settings: Settings) -> Access:
         raise BadUsage(
             f"There is no password for '{settings.username}'.", "Set NACOS_PASSWORD, or --password-file."
         )
-    return Access(settings.username, password, settings.ca_file, settings.cert_file, settings.key_file)
+    given = {
+        credentials.ACCESS_KEY: settings.access_key,
+        credentials.SECRET_KEY_FILE: settings.secret_key_file,
+    }
+    try:
+        key = credentials.access_key({**os.environ, **given})
+    except ValueError as error:
+        raise BadUsage(str(error)) from None
+    tls = (settings.ca_file, settings.cert_file, settings.key_file)
+    return Access(settings.username, password, *tls, key, settings.all_nodes)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from nacosctl.engine.reader import Scope
 from nacosctl.errors import NacosFailure
-from nacosctl.flows.doctor import permissions, server, service
+from nacosctl.flows.doctor import cluster, permissions, server, service
 from nacosctl.flows.doctor.finding import Finding, failed, warning
 from nacosctl.nacos.client import Nacos
 
@@ -28,4 +28,5 @@ def examine(connect: Callable[[], Nacos], scopes: Sequence[Scope]) -> Iterator[F
     for scope in scopes:
         yield from (found := list(permissions.check(nacos, scope.service)))
         if not any(finding.failure for finding in found):
+            yield from cluster.check(nacos, scope.service) if scope is scopes[0] else ()
             yield from service.check(nacos, scope)

@@ -12,7 +12,8 @@ from nacosctl.nacos.client import FEW_TRIES, Nacos
 from nacosctl.nacos.drivers.detect import NotTheApi
 from nacosctl.nacos.network import proxy_for
 from nacosctl.nacos.parallel import each
-from nacosctl.nacos.transport import REQUEST_TIMEOUT, Forbidden
+from nacosctl.nacos.reply import NoRoute
+from nacosctl.nacos.transport import REQUEST_TIMEOUT, Forbidden, KeyRefused
 from nacosctl.protocol.address import GRPC_OFFSET, grpc_address
 from nacosctl.store.claims import CLOCK_MARGIN
 
@@ -41,13 +42,14 @@ def nodes(nacos: Nacos) -> Iterator[Finding]:
 def login(nacos: Nacos) -> Iterator[Finding]:
     try:
         nacos.ask(lambda driver: driver.subscribers(WATCHERS), tries=FEW_TRIES)
-    except Forbidden:
-        pass  # that takes a login
+    except (Forbidden, KeyRefused, NoRoute):
+        pass  # the service's own checks will tell
     except NacosFailure as failure:
         yield failed("login" if isinstance(failure, Denied) else "address", failure)
         return
-    user = nacos.session.access.username
-    yield ok("login", f"Logged in as '{user}'." if user else "None is needed.")
+    access = nacos.session.access
+    how = "Logged in as" if access.username else "Requests are signed with the access key"
+    yield ok("login", f"{how} '{access.who}'." if access.who else "None is needed.")
 
 
 def namespace(nacos: Nacos) -> Iterator[Finding]:
@@ -62,7 +64,7 @@ def namespace(nacos: Nacos) -> Iterator[Finding]:
 def _has_services(nacos: Nacos) -> bool:
     try:
         return bool(user_services(nacos))
-    except Forbidden:
+    except (Denied, NoRoute):
         return True  # the service's own check will tell
 
 

@@ -12,6 +12,8 @@ from nacosctl.nacos.reply import Reply
 from nacosctl.nacos.transport import Transport
 from nacosctl.protocol.address import bases
 
+_CLUSTER = re.compile(r'"(standalone|startup)_mode"\s*:\s*"cluster"')
+
 
 class NotTheApi(Unavailable):
     """Worth another try, since a gateway's error page looks the same."""
@@ -26,6 +28,7 @@ def detect(http: Transport, namespace: str) -> Driver:
         for url in bases(given):
             http.url = url
             if driver := _probe(http, namespace, replies):
+                driver.clustered = bool(_CLUSTER.search(replies[-1].text))
                 return driver
     except NacosFailure:
         http.url = given

@@ -1,21 +1,30 @@
 """What nacosctl needs from one generation of the Nacos API."""
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 from nacosctl.errors import NacosFailure, Unavailable
 from nacosctl.model.registry import DEFAULT_CLUSTER, Instance, Listing, Service, Subscriber
 from nacosctl.nacos.parallel import both, each
+from nacosctl.nacos.reply import Reply
 from nacosctl.nacos.transport import Transport
 
+DETOURS = 5  # tries of a write that a node could not pass on, each by way of another node
 MAX_ROWS = 100_000
 # One large page, because the order of rows is not stable between pages.
 PAGE = {"pageNo": 1, "pageSize": MAX_ROWS}
 
 
 class Driver(ABC):
+    clustered = False  # the server says that it is a node of a cluster
+    rows_per_peer = 1000  # of the subscribers that a node merges from the others
+    member_routes = ("/v1/core/cluster/nodes", "/v1/core/cluster/self")
+    owner_route = "/v1/ns/operator/distro/client"
+
     def __init__(self, transport: Transport, namespace: str, product: str) -> None:
         self.http = transport
         self.namespace = namespace
@@ -56,8 +65,56 @@ class Driver(ABC):
     def register(self, service: Service, instance: Instance) -> None:
         """Post a signal. Its address means nothing, and it may show at several."""
 
+    def register_by_old_route(self, service: Service, instance: Instance) -> Reply:
+        # The next port belongs to another node.
+        return self.by_any_node(
+            lambda detour: self.register_at_owner(service, replace(instance, port=instance.port ^ detour))
+        )
+
+    def by_any_node(self, write: Callable[[int], Reply]) -> Reply:
+        """A node passes a write on to the owner of its address, even for half a minute after that has hung."""
+        for detour in range(DETOURS if self.clustered else 1):
+            if not (reply := write(detour)).was_not_passed_on:
+                break
+        return reply
+
     @abstractmethod
-    def subscribers(self, service: Service) -> list[Subscriber]: ...
+    def subscribers(self, service: Service) -> list[Subscriber]:
+        """This node's own."""
+
+    def merged_subscribers(self, service: Service) -> tuple[list[Subscriber], bool]:
+        """Those that this node gathers from its cluster, and whether so many came that some may be cut off."""
+        return self.subscribers(service), False
+
+    def members(self) -> dict[str, bool]:
+        """Whether each node of the cluster is up, by its address. Empty if the server will not say."""
+        reply = self.http.get_if_allowed(self.member_routes[0])
+        return {str(row["address"]): row["state"] == "UP" for row in reply.json()["data"]} if reply else {}
+
+    @cached_property
+    def own_address(self) -> str:
+        """What its cluster calls this node. Empty if the server will not say."""
+        reply = self.http.get_if_allowed(self.member_routes[1])
+        return str(reply.json()["data"]["address"]) if reply else ""
+
+    def owner(self, instance: Instance) -> str:
+        """The node to which the others pass on writes for this address. Empty if the server will not say."""
+        reply = self.http.get_if_allowed(self.owner_route, {"ip": instance.ip, "port": instance.port})
+        found = reply.json() if reply else {}
+        return str(found.get("data", found).get("responsibleServer", ""))
+
+    def put(self, service: Service, instance: Instance) -> None:
+        """Store a switch, with metadata, for an address of nacosctl's own. Nothing need be registered there."""
+        self.http.call("PUT", "/v1/ns/instance", self.put_params(service, instance)).expect("ok")
+
+    def register_at_owner(self, service: Service, instance: Instance) -> Reply:
+        params = {**self.instance_key(service, instance), "metadata": json.dumps(instance.metadata)}
+        return self.http.call("POST", "/v1/ns/instance", params)
+
+    def beat_interval(self, service: Service, instance: Instance) -> int:
+        """The interval that the owner of the address knows for it."""
+        reply = self.http.call("PUT", "/v1/ns/instance/beat", self.instance_key(service, instance))
+        return int(reply.json()["clientBeatInterval"])
 
     def connections(self, service: Service) -> list[Subscriber]:
         """A subscriber for each connection to this node, where the server tells them apart."""
@@ -106,6 +163,9 @@ class Driver(ABC):
         # Both fields, as an omitted one is reset; no metadata, as sending it pins the labels.
         flags = {"enabled": str(instance.enabled).lower(), "weight": repr(instance.weight)}
         return {**self.instance_key(service, instance), **flags}
+
+    def put_params(self, service: Service, instance: Instance) -> dict[str, str | int]:
+        return {**self.switch_params(service, instance), "metadata": json.dumps(instance.metadata)}
 
 
 def instance_from(row: Any) -> Instance:

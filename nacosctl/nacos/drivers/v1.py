@@ -1,6 +1,5 @@
 """Nacos 1.4 and 2.x."""
 
-import json
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -41,24 +40,28 @@ class V1(Driver):
         ).json()
 
     def update(self, service: Service, before: Instance, after: Instance) -> None:
-        # PUT would register an absent instance.
-        reply = self.http.call("PATCH", "/v1/ns/instance", self.switch_params(service, after))
+        def write(detour: int) -> Reply:
+            # Any node can store a switch, and the owner is chosen by the port as it is spelt.
+            params = {**self.switch_params(service, after), "port": "0" * detour + str(after.port)}
+            return self.http.call("PATCH", "/v1/ns/instance", params)  # PUT would register an absent instance
+
+        reply = self.by_any_node(write)
         if not _absent(reply):
             reply.expect("ok")
 
     def register(self, service: Service, instance: Instance) -> None:
-        params = {**self.instance_key(service, instance), "metadata": json.dumps(instance.metadata)}
-        self.http.call("POST", "/v1/ns/instance", params).expect("ok")
+        self.register_by_old_route(service, instance).expect("ok")
 
     def subscribers(self, service: Service) -> list[Subscriber]:
-        return [
-            Subscriber(row["ip"], row.get("app") or "", row.get("agent") or "")
-            for row in self._subscriber_rows(service)
-            if row["serviceName"] == f"{service.group}@@{service.name}"  # the server matches substrings
-        ]
+        return _subscribers(service, self._subscriber_rows(service, merged=not self.clustered))
 
-    def _subscriber_rows(self, service: Service) -> list[Any]:
-        page = self.http.call("GET", "/v1/ns/service/subscribers", {**self.key(service), **PAGE}).json()
+    def merged_subscribers(self, service: Service) -> tuple[list[Subscriber], bool]:
+        rows = self._subscriber_rows(service)
+        return _subscribers(service, rows), len(rows) >= self.rows_per_peer
+
+    def _subscriber_rows(self, service: Service, merged: bool = True) -> list[Any]:
+        params = {**self.key(service), **PAGE} | ({} if merged else {"aggregation": "false"})
+        page = self.http.call("GET", "/v1/ns/service/subscribers", params).json()
         return whole(page["subscribers"], page["count"], "subscribers")
 
     def protect_threshold(self, service: Service) -> float:
@@ -125,3 +128,11 @@ class V1(Driver):
 
 def _absent(reply: Reply) -> bool:
     return reply.status in (400, 404, 500) and not reply.is_page and bool(_ABSENT.search(reply.text))
+
+
+def _subscribers(service: Service, rows: list[Any]) -> list[Subscriber]:
+    return [
+        Subscriber(row["ip"], row.get("app") or "", row.get("agent") or "")
+        for row in rows
+        if row["serviceName"] == f"{service.group}@@{service.name}"  # the server matches substrings
+    ]

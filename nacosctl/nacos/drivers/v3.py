@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from nacosctl.errors import Unavailable
 from nacosctl.model.registry import Instance, Service, Subscriber
 from nacosctl.nacos.drivers.driver import PAGE, Driver, instance_from, matching_configs, whole
 from nacosctl.nacos.parallel import both, each
@@ -13,6 +14,10 @@ _NO_RESOURCE, _NO_SERVICE = 20004, 21008
 
 
 class V3(Driver):
+    rows_per_peer = 100
+    member_routes = ("/v3/admin/core/cluster/node/list", "/v3/admin/core/cluster/node/self")
+    owner_route = "/v3/admin/ns/client/distro"
+
     def _detail(self, service: Service) -> Any:
         return self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)
 
@@ -40,8 +45,8 @@ class V3(Driver):
         params = {**self.instance_key(service, instance), "metadata": json.dumps(instance.metadata)}
         # In a cluster each address belongs to one node. Only the old route passes a registration on to that
         # node; on the new one the others say "ok" and drop it.
-        reply = self.http.call("POST", "/v1/ns/instance", params)
-        if reply.status not in (404, 410):
+        reply = self.register_by_old_route(service, instance)
+        if not reply.is_unknown_route:
             reply.expect("ok")
             return
         # Addresses that differ in the last digit belong to the nodes in turn, so one of these is this node's.
@@ -49,10 +54,23 @@ class V3(Driver):
         copies = [{**params, "port": port} for port in range(first, first + 10)]
         each(lambda copy: self._data("POST", "/v3/admin/ns/instance", copy), copies)
 
+    def put(self, service: Service, instance: Instance) -> None:
+        reply = self.http.call("PUT", "/v3/admin/ns/instance", self.put_params(service, instance))
+        if "service not found" in reply.text:  # a new service reaches the other nodes a second later
+            raise Unavailable(reply.failure().message)
+        _unwrap(reply)
+
     def subscribers(self, service: Service) -> list[Subscriber]:
-        own, merged = both(lambda: self.connections(service), lambda: self._merged_subscribers(service))
+        return self._with_connections(service, merged=not self.clustered)[0]
+
+    def merged_subscribers(self, service: Service) -> tuple[list[Subscriber], bool]:
+        return self._with_connections(service, merged=True)
+
+    def _with_connections(self, service: Service, merged: bool) -> tuple[list[Subscriber], bool]:
+        own, rows = both(lambda: self.connections(service), lambda: self._subscriber_rows(service, merged))
         covered = {(row.ip, row.app, row.agent) for row in own}
-        return own + [row for row in merged if (row.ip, row.app, row.agent) not in covered]
+        others = [row for row in rows if (row.ip, row.app, row.agent) not in covered]
+        return own + others, len(rows) >= self.rows_per_peer
 
     def connections(self, service: Service) -> list[Subscriber]:
         return [
@@ -62,9 +80,10 @@ class V3(Driver):
             for row in self._data("GET", "/v3/admin/ns/client/service/subscriber/list", self.key(service))
         ]
 
-    def _merged_subscribers(self, service: Service) -> list[Subscriber]:
-        """Every node's, merged by address and name."""
-        page = self._data("GET", "/v3/admin/ns/service/subscribers", {**self.key(service), **PAGE})
+    def _subscriber_rows(self, service: Service, merged: bool) -> list[Subscriber]:
+        """A row for each address and name."""
+        params = {**self.key(service), **PAGE, "aggregation": str(merged).lower()}
+        page = self._data("GET", "/v3/admin/ns/service/subscribers", params)
         return [
             Subscriber(row["ip"], row.get("appName") or "", row.get("agent") or "")
             for row in whole(page["pageItems"], page["totalCount"], "subscribers")

@@ -1,4 +1,4 @@
-"""A real three-node Nacos. The tests share it, and the last one kills a node."""
+"""What differs on three nodes of Nacos 3. test_cluster.py has the rest."""
 
 import pytest
 
@@ -12,11 +12,10 @@ from testbed import python as py
 from testbed.cluster import Cluster, together
 from testbed.load import Load
 from testbed.process import wait_until
-from testbed.proxy import Proxy, answer, before, edit
+from testbed.proxy import Proxy, answer, edit
 from testbed.registry import Registry
 from tests.cli.shop import at
-from tests.resilience.crowd import race
-from tests.resilience.helpers import NEW, OLD, is_switch, journal
+from tests.resilience.helpers import NEW, OLD
 
 pytestmark = pytest.mark.servers
 
@@ -54,10 +53,7 @@ def test_when_a_switch_ends_every_node_serves_it(shop, nodes):
     spread(shop.blue_green(), nodes, OLD)("promote")
     assert [serving(node, shop.service) for node in nodes] == [NEW] * 3
     assert [f["state"] for f in shop("doctor").json["findings"] if f["check"] == "address"] == ["ok"] * 3
-
-
-def test_the_lease_holds_across_nodes(shop, nodes, proxies):
-    race(shop, proxies, lambda: spread(shop, nodes, set(range(1, 21))))
+    assert "not checked" not in " ".join(shop("rollback", "--server", nodes[0].address).json["notes"])
 
 
 def test_reports_marks_and_subscribers_cross_nodes(shop, nodes, service):
@@ -87,7 +83,7 @@ def test_reports_marks_and_subscribers_cross_nodes(shop, nodes, service):
 
 @pytest.mark.parametrize("old_route", [True, False], ids=["3.1", "as on 3.2, with no v1 routes"])
 def test_a_mark_reaches_every_node_whichever_takes_it(nodes, proxies, service, old_route):
-    proxies[0].on(lambda request: "/v1/" in request.path and not old_route, answer(404))
+    proxies[0].on(lambda request: "/v1/" in request.path and not old_route, answer(501, "no such api"))
     nacos = Nacos(parse_servers(proxies[0].server.address), "public", Access())
     marks = {str(mark) for mark in range(1000, 7000, 1001)}
     for mark in marks:
@@ -114,25 +110,8 @@ def test_a_node_that_disagrees_is_named(shop, nodes, proxies):
     assert [proxy.server.address in message for proxy in proxies] == [False, False, True]
 
 
-def test_a_node_that_falls_back_starts_the_wait_again(shop, nodes, proxies):
-    spread(shop.add("v1", *OLD), nodes, OLD)("offline", "--instance", at(1))
-    mark = journal(shop)["mark"]
-    proxies[2].on(is_listing, edit(stale), times=2)
-    shop("offline", "--instance", at(1))
-    assert journal(shop)["mark"] > mark
-
-
 def test_a_node_that_hangs_costs_one_timeout(shop, nodes, proxies):
     spread(shop.blue_green(), nodes, OLD)
     hang = proxies[0].on(lambda request: hang.hits or request.is_switch, proxies[0].stall)
     assert f"{proxies[0].server.address}/nacos is down" in " ".join(shop("promote").json["notes"])
     assert serving(nodes[1], shop.service) == NEW
-
-
-def test_a_switch_finishes_while_the_node_in_use_is_killed(shop, nodes, proxies):
-    spread(shop.blue_green(), nodes, OLD)
-    proxies[0].on(is_switch, before(nodes[0].stop), skip=1, times=1)
-    assert f"{proxies[0].server.address}/nacos is down" in " ".join(shop("promote").json["notes"])
-    assert [serving(node, shop.service) for node in nodes[1:]] == [NEW] * 2
-    shop("rollback")
-    assert [serving(node, shop.service) for node in nodes[1:]] == [OLD] * 2
