@@ -182,15 +182,19 @@ def consumer(
     boot: str = "3.5",
     properties: Properties | None = None,
     gateway: bool = False,
+    gateway_mvc: bool = False,
     extras: Sequence[str] = (),
 ) -> Sample:
     """`url` makes one balanced call and answers with its body, or 5xx. It does not register.
 
     The query is passed on. `client=` is RestTemplate (the default), RestClient, WebClient or Feign,
     and `service=` calls another service. A `gateway` routes the call instead, and takes neither.
+    With `gateway_mvc`, /route takes `service=` and goes through Spring Cloud Gateway MVC.
     """
     settings = {"sample.calls": service, f"{DISCOVERY}.register-enabled": False, **(properties or {})}
-    classpath = spring_build.sample_classpath(boot, "reactive" if gateway else "servlet")
+    profiles = "reactive" if gateway else "servlet,gateway-mvc" if gateway_mvc else "servlet"
+    classpath = spring_build.sample_classpath(boot, profiles)
+    extras = [*extras, "MvcRoutes"] if gateway_mvc else extras
     name, path = ("gateway", "/route") if gateway else ("consumer", "/call")
     return Sample(
         nacos, classpath, "sample.Sample", name, settings, starter=starter, path=path, extras=extras

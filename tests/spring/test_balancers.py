@@ -1,4 +1,6 @@
-"""An application's own balancer configuration keeps working, and confirms only if it can."""
+"""An application's own balancer configuration keeps working, and confirms if its calls can be checked."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,7 +10,7 @@ from testbed.ports import free_port
 from testbed.process import wait_until
 from testbed.registry import Registry
 from testbed.together import together
-from tests.spring.apps import CLIENTS, get, new_service, reports, shares, until_answered_by
+from tests.spring.apps import CLIENTS, UNTIL_RELEASED, get, new_service, reports, shares
 
 BALANCER = "spring.cloud.loadbalancer"
 STATIC = new_service("static")
@@ -36,7 +38,9 @@ def consumer(rnacos, backends):
         f"{BALANCER}.hint.default": "east",
         f"spring.cloud.discovery.client.simple.instances.{STATIC}[0].uri": f"http://{backends[1].address}",
     }
-    with spring.consumer(rnacos, "nobody", extras=["Balancers"], properties=properties) as app:
+    with spring.consumer(
+        rnacos, "nobody", gateway_mvc=True, extras=["Balancers"], properties=properties
+    ) as app:
         yield app
 
 
@@ -58,12 +62,19 @@ def listed(rnacos, backends):
     return register
 
 
+def until_consumer(nacos, service, holds):
+    """The first consumer's report for which it holds."""
+    return wait_until(
+        lambda: next(filter(holds, reports(nacos, service, names.consumers)), None), "the consumer's report"
+    )
+
+
 @pytest.fixture
 def offline_v1(rnacos, nacosctl):
     """The verdict on the one consumer that has the starter."""
 
     def run(service):
-        wait_until(lambda: reports(rnacos, service, names.consumers), "the consumer's report")
+        until_consumer(rnacos, service, lambda report: not report.get("watching"))
         result = nacosctl(rnacos, service, "offline", "--version", "v1", "--assume-after", "0").json
         (row,) = (row for row in result["consumers"] if row["stack"] == "spring")
         return row
@@ -82,25 +93,82 @@ def test_stock_suppliers_over_a_stock_cache_confirm(consumer, listed, offline_v1
     assert set(shares(consumer.url, 20, service=service)) == {"v2"}
 
 
-@pytest.mark.parametrize("kind", ["cached", "health"])
-def test_a_supplier_that_keeps_its_list_does_not_confirm(consumer, backends, listed, offline_v1, kind):
+@pytest.mark.parametrize("kind", ["cached", "health", "own", "discovering"])
+def test_a_balancer_that_may_keep_its_list_confirms_and_no_call_reaches_the_removed(
+    consumer, backends, listed, offline_v1, kind
+):
     service = listed(kind)
-    until_answered_by({"v1", "v2"}, consumer.url, service=service)
+    wait_until(lambda: get(consumer.url, service=service) == "v1", "a call to v1")
 
     row = offline_v1(service)
 
-    assert (row["state"], row["honours_weights"]) == ("assumed", False)
-    assert "v1" in shares(consumer.url, 40, service=service), "a confirmation would have been false"
-    assert backends[0].stats()["last_caller"] == ""
+    assert (row["state"], row["honours_weights"]) == ("confirmed", False)
+    for client in CLIENTS:
+        assert set(shares(consumer.url, 8, service=service, client=client)) == {"v2"}, client
+    assert set(shares(f"http://{consumer.address}/route", 8, service=service)) == {"v2"}
+    assert backends[1].stats()["last_caller"].endswith(backends[1].address)
 
 
-def test_a_balancer_of_its_own_follows_at_once_but_does_not_confirm(consumer, listed, offline_v1):
-    service = listed("own", weights=(1, 9))
-    assert set(shares(consumer.url, 20, service=service)) == {"v1"}
+def test_a_gateway_filter_with_its_own_scheme_and_list_confirms(rnacos, listed, offline_v1):
+    service = listed("orders")
+    own = {"own.service": service}
+    with spring.consumer(rnacos, "nobody", gateway=True, extras=["OwnFilters"], properties=own) as gateway:
+        url = f"http://{gateway.address}/own"
+        assert set(shares(url, 5)) == {"v1"}
 
-    assert offline_v1(service)["state"] == "assumed"
+        row = offline_v1(service)
 
-    until_answered_by({"v2"}, consumer.url, service=service)
+        assert (row["state"], row["honours_weights"]) == ("confirmed", False)
+        assert set(shares(url, 10)) == {"v2"}
+
+
+def test_gateway_mvc_holds_a_switch_while_it_relays_a_body(rnacos, consumer, backends, listed, offline_v1):
+    service = listed("random", weights=(1, 0))
+    url, query = f"http://{consumer.address}/route", {"service": service, "mode": "stream"}
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(get, url, ms=UNTIL_RELEASED, **query)
+        try:
+            wait_until(lambda: backends[0].stats()["waiting"], "the slow call to arrive")
+            Registry(rnacos).update(service, "127.0.0.1", backends[1].port, weight=1)
+            Registry(rnacos).update(service, "127.0.0.1", backends[0].port, enabled=False)
+            until_consumer(rnacos, service, lambda report: report.get("busy") == [backends[0].address])
+        finally:
+            backends[0].release()
+
+    assert slow.result() == "v1"
+    assert until_consumer(rnacos, service, lambda report: "busy" not in report)["weights"]
+
+
+def test_weights_leave_a_teams_own_routing_the_whole_list(consumer, listed, offline_v1):
+    service = listed("tagged", weights=(9, 1))
+
+    assert set(shares(consumer.url, 20, service=service)) == {"v2"}
+
+    row = offline_v1(service)
+    assert (row["state"], row["honours_weights"]) == ("confirmed", False)
+
+
+def test_same_instance_preference_stays_on(consumer, listed):
+    assert len(shares(consumer.url, 20, service=listed("same", weights=(2, 3)))) == 1
+
+
+def test_a_label_that_hides_the_weight_harms_no_call(rnacos, consumer, backends):
+    service = new_service("random")
+    Registry(rnacos).register(service, "127.0.0.1", backends[0].port, metadata={"nacos.weight": "high"})
+
+    assert get(consumer.url, service=service) == "v1"
+
+
+def test_a_process_that_only_subscribes_is_watching(rnacos, consumer, listed, nacosctl):
+    service = listed("random")
+    consumer.manage("GET", f"watch?service={service}")
+    until_consumer(rnacos, service, lambda report: report.get("watching"))
+
+    result = nacosctl(rnacos, service, "offline", "--version", "v1", "--assume-after", "0").json
+
+    assert [row["state"] for row in result["consumers"] if row["address"]] == ["confirmed"]
+    assert get(consumer.url, service=service) == "v2"
+    until_consumer(rnacos, service, lambda report: "watching" not in report)
 
 
 def test_a_client_that_the_starter_cannot_count_ends_the_vouching(rnacos, consumer, listed, offline_v1):
@@ -113,11 +181,16 @@ def test_a_client_that_the_starter_cannot_count_ends_the_vouching(rnacos, consum
     wait_until(
         lambda: all("list" not in each for each in reports(rnacos, service, names.consumers)), "no list"
     )
-    assert offline_v1(service)["state"] == "assumed"
+    row = offline_v1(service)
+    assert row["state"] == "assumed"
 
 
-def test_a_service_from_another_discovery_client_is_still_called(consumer):
+def test_a_service_from_another_discovery_client_is_still_called(rnacos, consumer, backends):
     assert get(consumer.url, service=STATIC) == "v2"
+
+    report = until_consumer(rnacos, STATIC, lambda report: "Nacos does not list" in report.get("why", ""))
+    assert backends[1].address in report["why"]
+    assert "list" not in report
 
 
 def test_the_nacos_balancer_confirms(rnacos, listed, offline_v1):

@@ -1,6 +1,10 @@
 """Calls in flight and weights, for each kind of client. All tests share one service."""
 
+import random
+import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from types import SimpleNamespace
 
 import httpx
@@ -28,6 +32,11 @@ PATIENT = {
     "spring.mvc.async.request-timeout": UNTIL_RELEASED,
     "spring.cloud.openfeign.client.config.default.read-timeout": UNTIL_RELEASED,
 }
+SHORT_STREAMS = {"nacosctl.standing-stream-after": "2s"}
+UPGRADE = (
+    "Connection: Upgrade\r\nUpgrade: websocket\r\n"
+    "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
+)
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +44,9 @@ def apps(nacos3):
     service = new_service()
     with together(
         spring.provider(nacos3, service, "v1", properties=PATIENT),
-        spring.provider(nacos3, service, "v2", reactive=True),
-        spring.consumer(nacos3, service, properties=PATIENT),
-        spring.consumer(nacos3, service, gateway=True),
+        spring.provider(nacos3, service, "v2", reactive=True, extras=["Sockets"]),
+        spring.consumer(nacos3, service, properties=PATIENT | SHORT_STREAMS),
+        spring.consumer(nacos3, service, gateway=True, extras=["OwnFilters"], properties=SHORT_STREAMS),
     ) as (v1, v2, consumer, gateway):
         for caller in consumer, gateway:
             until_answered_by({"v1", "v2"}, caller.url)
@@ -119,6 +128,68 @@ def test_cancelled_and_failed_calls_are_over(apps, background, nacosctl):
     wait_until(lambda: offline.stderr.count(" confirmed after") >= 2, "both consumers to confirm")
     wait_until(lambda: provider.release() or offline.code is not None, "the provider to drain")
     offline.wait()
+
+
+def raw_call(url, query, headers=""):
+    """The socket of a request that has been sent."""
+    parts = httpx.URL(url, params=query)
+    connection = socket.create_connection((parts.host, parts.port), timeout=60)
+    connection.sendall(f"GET {parts.raw_path.decode()} HTTP/1.1\r\nHost: test\r\n{headers}\r\n".encode())
+    return connection
+
+
+def until_let_go(apps, streams):
+    """Takes v2 offline, and waits until neither consumer has a running call to it."""
+    switch(apps.v1, weight=1)
+    switch(apps.v2, enabled=False)
+    wanted = [(digest([(apps.v1.address, 1)]), None, streams)] * 2
+
+    def said():
+        return [(each.get("list"), each.get("busy"), each.get("streams")) for each in consumers(apps)]
+
+    with suppress(TimeoutError):
+        wait_until(lambda: said() == wanted, "both consumers to let go")
+    assert said() == wanted
+
+
+def test_a_storm_of_cancelled_calls_leaves_none_behind(apps):
+    only(apps, "v2", "Gateway")
+    until_answered_by({"v2"}, apps.urls["WebClient"])
+    chance = random.Random(1)
+    storm = [
+        (client, chance.choice(["async", "stream"]), chance.randrange(40), chance.randrange(1, 40))
+        for client in [*apps.urls, "Gateway", "WebClient"] * 30
+    ]
+
+    def hang_up(call):
+        client, mode, ms, patience = call
+        query = {"client": client, "mode": mode, "ms": ms, "login": ms, "cancel": patience}
+        with raw_call(apps.urls[client], query):
+            time.sleep(patience / 1000)
+
+    with ThreadPoolExecutor(20) as pool:
+        list(pool.map(hang_up, storm))
+
+    until_let_go(apps, streams=None)
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_standing_streams_are_named_and_hold_nothing(apps, client):
+    provider = only(apps, "v2", client)
+    until_answered_by({"v2"}, apps.urls["Gateway"])
+    events = {"client": client, "mode": "events", "ms": UNTIL_RELEASED}
+    websocket = client == CLIENTS[0]
+    with (
+        raw_call(apps.urls[client], events),
+        raw_call(apps.urls["Gateway"], events, UPGRADE * websocket) as routed,
+    ):
+        try:
+            assert routed.recv(12) == (b"HTTP/1.1 101" if websocket else b"HTTP/1.1 200")
+            wait_until(lambda: provider.stats()["waiting"] == 2 - websocket, "the streams to open")
+
+            until_let_go(apps, streams=[provider.address])
+        finally:
+            provider.release()
 
 
 def test_every_client_follows_weights(apps, nacosctl):

@@ -1,6 +1,8 @@
 """Losing Nacos changes nothing in a running application, and reverses no switch."""
 
 import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -62,6 +64,24 @@ def test_a_restart_of_nacos_changes_nothing(kind, boot, service, nacosctl):
             assert states(result["consumers"]) == ["confirmed"]
             assert {call.body for call in load.calls} == {"v2"}
             assert (chores(old)["calls"], chores(new)["calls"]) == (["start", "stop"], ["start"])
+
+
+def test_a_nacos_that_hangs_holds_neither_calls_nor_shutdown(service):
+    with Nacos("r-nacos") as nacos:
+        patience = {"spring.cloud.loadbalancer.service-discovery.timeout": "2s", "sample.version": "v1"}
+        with spring.consumer(nacos, service, properties=patience) as app:
+            Registry(nacos).register(service, "127.0.0.1", app.port)  # it answers its own calls
+            until_answered_by({"v1"}, app.url)
+            nacos.process.freeze()
+            try:
+                with ThreadPoolExecutor(8) as pool:  # more than the companion has threads
+                    first_calls = pool.map(lambda n: get(app.url, service=f"new-{n}"), range(8))
+                    assert list(first_calls) == [500] * 8
+                assert get(app.url) == "v1"
+                app.process.stop()
+                assert app.process.returncode == 128 + signal.SIGTERM
+            finally:
+                nacos.process.thaw()
 
 
 def test_instances_follow_a_release_that_they_missed(service):

@@ -42,6 +42,7 @@ def test_an_offline_version_can_be_killed_at_once(boot, kind, servers, service, 
             if version == "v1":
                 servlet.process.kill()
             assert states(result["consumers"]) == ["confirmed", "confirmed"]
+            assert all(row["honours_weights"] for row in result["consumers"])
             assert states(result["drains"]) == ["drained"]
             assert {call.body for load in loads for call in load.wait_for(2)} == {other}
 

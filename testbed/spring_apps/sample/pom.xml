@@ -85,6 +85,16 @@
       </dependencies>
     </profile>
     <profile>
+      <!-- On top of "servlet". -->
+      <id>gateway-mvc</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.cloud</groupId>
+          <artifactId>spring-cloud-starter-gateway-server-webmvc</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>reactive</id>
       <properties>
         <other.stack>servlet</other.stack>

@@ -54,6 +54,14 @@ public class Hello {
         Mono.just(version.substring(0, 1)), later(ms, caller).map(all -> all.substring(1)));
   }
 
+  /** Server-sent events: one at once, and one more at the end. */
+  @GetMapping(path = "/hello", params = "mode=events", produces = "text/event-stream")
+  Flux<String> events(
+      @RequestParam(defaultValue = "0") long ms,
+      @RequestHeader(name = "Nacosctl-Caller", required = false) String caller) {
+    return Flux.concat(Mono.just(version), later(ms, caller));
+  }
+
   @PostMapping("/actuator/release")
   void release() {
     release.getAndSet(new CompletableFuture<>()).complete(null);

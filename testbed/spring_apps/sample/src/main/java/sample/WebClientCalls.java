@@ -22,7 +22,11 @@ class WebClientCalls {
   /** With {@code cancel}, gives up after that many milliseconds. */
   @GetMapping(path = "/call", params = "client=WebClient")
   Mono<String> call(@RequestParam Map<String, String> query) {
-    Mono<String> body = client.get().uri(target.of(query)).retrieve().bodyToMono(String.class);
+    WebClient.ResponseSpec response = client.get().uri(target.of(query)).retrieve();
+    Mono<String> body =
+        "events".equals(query.get("mode"))
+            ? response.bodyToFlux(String.class).last()
+            : response.bodyToMono(String.class);
     String cancel = query.get("cancel");
     return cancel == null ? body : body.timeout(Duration.ofMillis(Long.parseLong(cancel)));
   }

@@ -1,10 +1,12 @@
 package io.nacosctl.spring.consumer;
 
 import io.nacosctl.spring.support.Fields;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.convert.DurationStyle;
 import org.springframework.cloud.loadbalancer.core.DelegatingServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.core.ReactorServiceInstanceLoadBalancer;
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
@@ -13,9 +15,11 @@ import org.springframework.context.ApplicationContext;
 
 /**
  * Runs in each service's balancer context. It puts the live list under the chain of suppliers that
- * the application has, and judges whether every call will be chosen from that list.
+ * the application has, and has a stock balancer choose from it by weight.
  */
 final class BalancerSetup implements BeanPostProcessor, SmartInitializingSingleton {
+  private static final String TIMEOUT = "spring.cloud.loadbalancer.service-discovery.timeout";
+
   private final ApplicationContext context;
   private final String service;
   private final Dependency dependency;
@@ -28,11 +32,13 @@ final class BalancerSetup implements BeanPostProcessor, SmartInitializingSinglet
 
   @Override
   public Object postProcessAfterInitialization(Object bean, String name) {
-    if (!(bean instanceof ServiceInstanceListSupplier) || !Stock.isPlainNacos(context, service)) {
+    if (!(bean instanceof ServiceInstanceListSupplier)
+        || !KnownClasses.isPlainNacos(context, service)) {
       return bean;
     }
-    ServiceInstanceListSupplier supplier = rewire((ServiceInstanceListSupplier) bean);
-    return isLive(supplier) ? new ByWeight(supplier, dependency) : supplier;
+    // A team's own balancer may read the list while it is being built.
+    dependency.follow();
+    return rewire((ServiceInstanceListSupplier) bean);
   }
 
   @Override
@@ -41,31 +47,32 @@ final class BalancerSetup implements BeanPostProcessor, SmartInitializingSinglet
         context.getBeanProvider(ServiceInstanceListSupplier.class).getIfUnique();
     Object balancer =
         context.getBeanProvider(ReactorServiceInstanceLoadBalancer.class).getIfUnique();
-    boolean weights = false;
-    if (!(supplier instanceof ByWeight)) {
-      dependency.distrust(
-          "its instances come through a supplier or discovery client that may keep an old list");
-    } else if (Stock.isEvenBalancer(balancer) || Stock.isNacosBalancer(balancer)) {
-      weights = chain(supplier).stream().noneMatch(Stock::isSpreader);
-      if (weights && Stock.isEvenBalancer(balancer)) {
-        ((ByWeight) supplier).turnOn();
-      }
-    } else {
-      dependency.distrust("it has a balancer of its own, which may keep an old list");
-    }
-    dependency.follow(weights);
+    boolean even = KnownClasses.isEvenBalancer(balancer);
+    boolean weights = chain(supplier).stream().noneMatch(KnownClasses::isSpreader);
+    boolean stock =
+        supplier != null
+            && isLive(supplier)
+            && (even || KnownClasses.isNacosBalancer(balancer))
+            && StockBalancer.wrapSupplier(
+                balancer,
+                given ->
+                    given == supplier ? new ByWeight(given, dependency, even && weights) : given);
+    dependency.balanced(stock, weights);
   }
 
   private ServiceInstanceListSupplier rewire(ServiceInstanceListSupplier supplier) {
-    if (Stock.isDiscovery(supplier) && service.equals(supplier.getServiceId())) {
-      return new LiveList(service, dependency);
+    if (KnownClasses.isDiscovery(supplier) && service.equals(supplier.getServiceId())) {
+      // The limit that the supplier which it replaces has.
+      Duration timeout =
+          DurationStyle.detectAndParse(context.getEnvironment().getProperty(TIMEOUT, "30s"));
+      return new LiveList(dependency, timeout);
     }
     ServiceInstanceListSupplier below = below(supplier);
     if (below == null) {
       return supplier;
     }
     ServiceInstanceListSupplier rewired = rewire(below);
-    if (supplier instanceof ByWeight || Stock.isCache(supplier) && isLive(rewired)) {
+    if (KnownClasses.isCache(supplier) && isLive(rewired)) {
       return rewired;
     }
     if (rewired != below) {
@@ -77,7 +84,10 @@ final class BalancerSetup implements BeanPostProcessor, SmartInitializingSinglet
   private static boolean isLive(ServiceInstanceListSupplier supplier) {
     return chain(supplier).stream()
         .allMatch(
-            each -> each instanceof LiveList || Stock.isFilter(each) || Stock.isSpreader(each));
+            each ->
+                each instanceof LiveList
+                    || KnownClasses.isFilter(each)
+                    || KnownClasses.isSpreader(each));
   }
 
   private static List<ServiceInstanceListSupplier> chain(ServiceInstanceListSupplier top) {

@@ -6,49 +6,69 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.Request;
-import org.springframework.cloud.loadbalancer.core.DelegatingServiceInstanceListSupplier;
+import org.springframework.cloud.loadbalancer.core.SelectedInstanceCallback;
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import reactor.core.publisher.Flux;
 
 /**
- * The last supplier before the balancer: where weights differ, it leaves one instance to choose.
+ * What a stock balancer reads the live list through. Where weights differ, it leaves one instance
+ * to choose. It is no bean, so a team's own routing always gets the whole list.
  */
-final class ByWeight extends DelegatingServiceInstanceListSupplier {
+final class ByWeight implements ServiceInstanceListSupplier, SelectedInstanceCallback {
+  private final ServiceInstanceListSupplier delegate;
   private final Dependency dependency;
+  private final boolean narrows;
   private final AtomicLong turn = new AtomicLong(ThreadLocalRandom.current().nextLong());
-  private volatile boolean on;
 
-  ByWeight(ServiceInstanceListSupplier delegate, Dependency dependency) {
-    super(delegate);
+  ByWeight(ServiceInstanceListSupplier delegate, Dependency dependency, boolean narrows) {
+    this.delegate = delegate;
     this.dependency = dependency;
+    this.narrows = narrows;
   }
 
-  void turnOn() {
-    on = true;
+  @Override
+  public String getServiceId() {
+    return delegate.getServiceId();
   }
 
   @Override
   public Flux<List<ServiceInstance>> get() {
-    return delegate.get();
+    return forCall(delegate.get());
   }
 
   @Override
   @SuppressWarnings("rawtypes")
   public Flux<List<ServiceInstance>> get(Request request) {
-    Flux<List<ServiceInstance>> instances = delegate.get(request);
-    return on ? instances.map(this::narrow) : instances;
+    return forCall(delegate.get(request));
   }
 
-  /** Spring has initialised the delegate already, as the bean that this one wraps. */
+  /** Same-instance preference learns the choice this way. */
   @Override
-  public void afterPropertiesSet() {}
+  public void selectedServiceInstance(ServiceInstance instance) {
+    if (delegate instanceof SelectedInstanceCallback) {
+      ((SelectedInstanceCallback) delegate).selectedServiceInstance(instance);
+    }
+  }
+
+  private Flux<List<ServiceInstance>> forCall(Flux<List<ServiceInstance>> instances) {
+    return Flux.deferContextual(
+        context -> {
+          Call call = LiveList.callIn(context, dependency);
+          if (call == null) {
+            dependency.distrust(Doubt.UNCOUNTED_CLIENT);
+          } else {
+            call.chosenByStock = true;
+          }
+          return narrows ? instances.map(this::narrow) : instances;
+        });
+  }
 
   private List<ServiceInstance> narrow(List<ServiceInstance> instances) {
-    Roster roster = dependency.roster();
-    if (roster.weights.even) {
+    InstanceList list = dependency.list();
+    if (list.weights.even) {
       return instances;
     }
-    Weights weights = instances == roster.usable ? roster.weights : new Weights(instances);
+    Weights weights = list.weightsOf(instances);
     return weights.even
         ? instances
         : Collections.singletonList(weights.pick(turn.incrementAndGet()));

@@ -1,43 +1,79 @@
 package io.nacosctl.spring.consumer;
 
-import io.nacosctl.spring.consumer.Roster.Target;
-import java.lang.ref.WeakReference;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.URI;
-import java.util.Set;
+import java.util.regex.Pattern;
+import org.springframework.cloud.client.ServiceInstance;
+import org.springframework.cloud.client.loadbalancer.LoadBalancerUriTools;
 
 /**
- * A balanced call. It is opened before its instance is chosen, and until it is sent it counts
- * against every instance that it might get. So no call slips between an old list and a report.
+ * A balanced call, from before its instance is chosen until its response has been read. Whichever
+ * balancer chooses, the choice is checked here before it is sent.
  */
 final class Call {
   /** The call that this thread is choosing for; reactive code keeps it in its context. */
   static final ThreadLocal<Call> CURRENT = new ThreadLocal<>();
 
+  private static final Pattern STREAM =
+      Pattern.compile("(?i)text/event-stream|application/(x-ndjson|stream\\+json)");
+
   final Dependency dependency;
-  private final Claim claim;
+
+  /** Whether one of Spring's own balancers has chosen from the live list. */
+  volatile boolean chosenByStock;
+
+  private final Claim claim = new Claim(this);
   private boolean maySend = true;
   private Attempt inFlight;
 
-  Call(Dependency dependency, Roster roster) {
+  Call(Dependency dependency) {
     this.dependency = dependency;
-    this.claim = new Claim(this, roster);
+    // In this order, a report has either seen the claim or is no newer than the claim's list.
     dependency.claims.add(claim);
+    choosing();
   }
 
   /** The balancer is about to read the list, perhaps for a retry. */
   void choosing() {
-    claim.address = null;
+    synchronized (claim) {
+      claim.choosing(dependency.list());
+    }
   }
 
-  /** An instance has been chosen. A retry sends again, and so ends the earlier attempt. */
-  synchronized Attempt send(URI uri) {
-    String authority = uri.getHost() + ":" + uri.getPort();
-    Target target = claim.since.find(authority);
-    if (target == null) {
-      dependency.distrust("a call went to " + authority + ", which Nacos did not list");
+  /**
+   * An instance has been chosen. The request must go to the attempt's URI, which differs if that
+   * instance has been removed. A retry sends again, and so ends the earlier attempt.
+   */
+  synchronized Attempt send(URI chosen) {
+    if (dependency.service.equals(chosen.getHost())) {
+      return new Attempt(chosen, null); // no balancer has taken it up
     }
-    claim.address = target == null ? null : target.address;
-    inFlight = new Attempt(target != null && dependency.isVouchedFor() ? target.header : null);
+    dependency.called(chosenByStock);
+    URI uri = chosen;
+    String authority = uri.getHost() + ":" + uri.getPort();
+    Target target;
+    synchronized (claim) {
+      InstanceList list = dependency.list();
+      target = claim.oldestList(list).find(authority);
+      if (target == null) {
+        target = dependency.removed.find(authority);
+        if (target == null) {
+          target = dependency.unlisted(authority);
+        } else if (dependency.isVouchedFor()) {
+          ServiceInstance substitute = dependency.removed.substituteFor(target, list);
+          if (substitute != null) {
+            target = list.targetOf(substitute);
+            uri = LoadBalancerUriTools.reconstructURI(substitute, chosen);
+          } else if (chosenByStock) {
+            throw new IllegalStateException("No instances available for " + dependency.service);
+          }
+        }
+      }
+      claim.sentTo(target.address);
+    }
+    inFlight = new Attempt(uri, dependency.isVouchedFor() ? target.header : null);
     return inFlight;
   }
 
@@ -49,10 +85,12 @@ final class Call {
     }
   }
 
-  /** Ends the call, unless it has got as far as a response. */
-  synchronized void abandon() {
+  /** The caller has given up. A response that it already has must be opened soon to count. */
+  synchronized void cancel() {
     if (maySend) {
       end();
+    } else if (inFlight != null && !inFlight.opened) {
+      claim.unread(Claim.CHOOSING_MS);
     }
   }
 
@@ -61,49 +99,102 @@ final class Call {
     chosen();
   }
 
-  private synchronized void finish(Attempt attempt) {
-    if (attempt == inFlight) {
-      inFlight = null;
-      claim.address = null;
-      if (!maySend) {
-        dependency.claims.remove(claim);
-      }
-    }
-  }
-
   final class Attempt {
+    final URI uri;
+
     /** The caller header's value, or null to send none. */
     final String header;
 
-    private Attempt(String header) {
+    private boolean opened;
+
+    private Attempt(URI uri, String header) {
+      this.uri = uri;
       this.header = header;
+    }
+
+    /** The headers have come, with this content type or with none. */
+    void answered(String contentType) {
+      if (contentType != null && STREAM.matcher(contentType).lookingAt()) {
+        markStream();
+      }
+    }
+
+    void markStream() {
+      ifCurrent(claim::markStream);
+    }
+
+    /** The response is with the application, which may never read or close it. */
+    void unread() {
+      ifCurrent(() -> claim.unread(dependency.standingAfter));
+    }
+
+    void reading() {
+      ifCurrent(
+          () -> {
+            opened = true;
+            claim.reading();
+          });
     }
 
     /** The response has been read, or has failed. */
     void finish() {
-      Call.this.finish(this);
+      ifCurrent(
+          () -> {
+            inFlight = null;
+            claim.sentTo(null);
+            if (!maySend) {
+              dependency.claims.remove(claim);
+            }
+          });
+    }
+
+    /** A blocking client's body, which tells this attempt when it is read and when it ends. */
+    InputStream counted(InputStream body) {
+      return new FilterInputStream(body) {
+        @Override
+        public int read() throws IOException {
+          return count(in::read);
+        }
+
+        @Override
+        public int read(byte[] buffer, int offset, int length) throws IOException {
+          return count(() -> in.read(buffer, offset, length));
+        }
+
+        @Override
+        public void close() throws IOException {
+          try {
+            in.close();
+          } finally {
+            finish();
+          }
+        }
+      };
+    }
+
+    private int count(Read read) throws IOException {
+      reading();
+      try {
+        int result = read.next();
+        if (result < 0) {
+          finish();
+        }
+        return result;
+      } finally {
+        unread();
+      }
+    }
+
+    private void ifCurrent(Runnable change) {
+      synchronized (Call.this) {
+        if (this == inFlight) {
+          change.run();
+        }
+      }
     }
   }
 
-  /** Weak, so that a response that the application dropped unread does not hold up releases. */
-  static final class Claim extends WeakReference<Call> {
-    private final Roster since;
-    private volatile String address;
-
-    private Claim(Call call, Roster since) {
-      super(call);
-      this.since = since;
-    }
-
-    void addTo(Set<String> addresses) {
-      String known = address;
-      if (known != null) {
-        addresses.add(known);
-        return;
-      }
-      for (Roster roster = since; roster.next != null; roster = roster.next) {
-        addresses.addAll(roster.addresses);
-      }
-    }
+  private interface Read {
+    int next() throws IOException;
   }
 }

@@ -1,6 +1,8 @@
 package io.nacosctl.spring.consumer;
 
 import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.LogFactory;
@@ -14,11 +16,11 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
  */
 abstract class ClientHook implements BeanPostProcessor, MethodInterceptor {
   final Dependencies dependencies;
-  private final String method;
+  private final List<String> methods;
 
-  ClientHook(Dependencies dependencies, String method) {
+  ClientHook(Dependencies dependencies, String... methods) {
     this.dependencies = dependencies;
-    this.method = method;
+    this.methods = Arrays.asList(methods);
   }
 
   /** Whether the bean is this hook's kind of client, and is ready to be wrapped. */
@@ -26,13 +28,15 @@ abstract class ClientHook implements BeanPostProcessor, MethodInterceptor {
 
   abstract Object around(MethodInvocation invocation) throws Throwable;
 
-  /** The proxy's one method as a lambda of the client's interface. */
-  abstract Object asFunction(Object proxy);
+  /** The proxy's one method as a lambda of the client's interface, if it has such a form. */
+  Object asFunction(Object proxy) {
+    return null;
+  }
 
   @Override
   public Object invoke(MethodInvocation invocation) throws Throwable {
     Method called = invocation.getMethod();
-    if (called.getName().equals(method)) {
+    if (methods.contains(called.getName())) {
       return around(invocation);
     }
     // On the bean itself, andThen and apply would give a chain that goes past the proxy.

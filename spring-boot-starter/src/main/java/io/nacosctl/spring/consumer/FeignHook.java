@@ -58,7 +58,7 @@ final class FeignHook extends ClientHook {
     }
     Attempt attempt = call.send(origin);
     try {
-      return untilRead(http.execute(marked(request, attempt.header), options), attempt);
+      return untilRead(http.execute(addressed(request, origin, attempt), options), attempt);
     } catch (IOException | RuntimeException e) {
       attempt.finish();
       throw e;
@@ -72,16 +72,15 @@ final class FeignHook extends ClientHook {
     return URI.create(path < 0 ? url : url.substring(0, path));
   }
 
-  private static Request marked(Request request, String header) {
-    if (header == null) {
-      return request;
-    }
+  private static Request addressed(Request request, URI origin, Attempt attempt) {
     Map<String, Collection<String>> headers = new LinkedHashMap<>(request.headers());
-    headers.keySet().removeIf(Names.CALLER_HEADER::equalsIgnoreCase);
-    headers.put(Names.CALLER_HEADER, Collections.singletonList(header));
+    if (attempt.header != null) {
+      headers.keySet().removeIf(Names.CALLER_HEADER::equalsIgnoreCase);
+      headers.put(Names.CALLER_HEADER, Collections.singletonList(attempt.header));
+    }
     return Request.create(
         request.httpMethod(),
-        request.url(),
+        attempt.uri + request.url().substring(origin.toString().length()),
         headers,
         request.body(),
         request.charset(),
@@ -94,17 +93,19 @@ final class FeignHook extends ClientHook {
       attempt.finish();
       return response;
     }
-    InputStream counted =
+    // Feign's response headers ignore case.
+    response
+        .headers()
+        .getOrDefault("content-type", Collections.emptyList())
+        .forEach(attempt::answered);
+    attempt.unread();
+    InputStream whole =
         new FilterInputStream(body.asInputStream()) {
           @Override
           public void close() throws IOException {
-            try {
-              body.close();
-            } finally {
-              attempt.finish();
-            }
+            body.close();
           }
         };
-    return response.toBuilder().body(counted, body.length()).build();
+    return response.toBuilder().body(attempt.counted(whole), body.length()).build();
   }
 }

@@ -1,21 +1,37 @@
 package io.nacosctl.spring.consumer;
 
 import static org.springframework.cloud.gateway.filter.ReactiveLoadBalancerClientFilter.LOAD_BALANCER_CLIENT_FILTER_ORDER;
+import static org.springframework.cloud.gateway.filter.RouteToRequestUrlFilter.ROUTE_TO_URL_FILTER_ORDER;
 import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR;
 import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.GATEWAY_SCHEME_PREFIX_ATTR;
 
+import io.nacosctl.spring.consumer.Call.Attempt;
 import io.nacosctl.spring.protocol.Names;
 import java.net.URI;
+import java.util.Arrays;
+import java.util.List;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
 import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
-/** Spring Cloud Gateway's {@code lb://} routes. */
+/**
+ * Spring Cloud Gateway's balanced routes: {@code lb://}, and any scheme that a team's own filter
+ * resolves. Such a filter may have any order, so a call is opened at two places and sent at two.
+ */
 final class GatewayFilters {
-  private static final String CALL = Call.class.getName();
+  static final int AFTER_ROUTE = ROUTE_TO_URL_FILTER_ORDER + 1;
+  static final int BEFORE_BALANCER = LOAD_BALANCER_CLIENT_FILTER_ORDER - 1;
+  static final int AFTER_BALANCER = LOAD_BALANCER_CLIENT_FILTER_ORDER + 1;
+
+  /** The filter that relays WebSockets comes next, and the one for HTTP last. */
+  static final int BEFORE_RELAY = Ordered.LOWEST_PRECEDENCE - 2;
+
+  private static final List<String> DIRECT = Arrays.asList("http", "https", "ws", "wss", "forward");
+  private static final String ATTEMPT = Attempt.class.getName();
 
   private GatewayFilters() {}
 
@@ -23,54 +39,84 @@ final class GatewayFilters {
   static GlobalFilter finishing() {
     return new Filter(
         Ordered.HIGHEST_PRECEDENCE,
-        (exchange, chain) -> chain.filter(exchange).doFinally(signal -> end(exchange)));
+        (exchange, chain) -> {
+          CallSlot slot = new CallSlot();
+          exchange.getAttributes().put(CallSlot.ATTRIBUTE, slot);
+          return chain.filter(exchange).doFinally(signal -> slot.close());
+        });
   }
 
-  static GlobalFilter opening(Dependencies dependencies) {
+  static GlobalFilter opening(int order, Dependencies dependencies) {
     return new Filter(
-        LOAD_BALANCER_CLIENT_FILTER_ORDER - 1,
+        order,
         (exchange, chain) -> {
-          end(exchange); // the Retry filter comes by again
-          URI url = exchange.getAttribute(GATEWAY_REQUEST_URL_ATTR);
-          if (url == null || url.getHost() == null || !isBalanced(url, exchange)) {
+          CallSlot slot = exchange.getAttribute(CallSlot.ATTRIBUTE);
+          if (slot == null) {
             return chain.filter(exchange);
           }
-          Call call = dependencies.get(url.getHost()).open();
-          exchange.getAttributes().put(CALL, call);
+          if (order == AFTER_ROUTE) { // the Retry filter comes by again
+            slot.clear();
+            exchange.getAttributes().remove(ATTEMPT);
+          }
+          String service = service(exchange);
+          Call open = slot.call();
+          if (service == null || open != null && open.dependency.service.equals(service)) {
+            return chain.filter(exchange);
+          }
+          Call call = slot.open(dependencies.get(service));
           return chain.filter(exchange).contextWrite(context -> context.put(Call.class, call));
         });
   }
 
-  static GlobalFilter sending() {
+  static GlobalFilter sending(int order) {
     return new Filter(
-        LOAD_BALANCER_CLIENT_FILTER_ORDER + 1,
+        order,
         (exchange, chain) -> {
-          Call call = exchange.getAttribute(CALL);
-          String header =
-              call == null
-                  ? null
-                  : call.send(exchange.getRequiredAttribute(GATEWAY_REQUEST_URL_ATTR)).header;
-          if (header == null) {
+          CallSlot slot = exchange.getAttribute(CallSlot.ATTRIBUTE);
+          Call call = slot == null ? null : slot.call();
+          URI url = exchange.getAttribute(GATEWAY_REQUEST_URL_ATTR);
+          Attempt sent = exchange.getAttribute(ATTEMPT);
+          if (call == null || url == null || sent != null && isSameInstance(sent.uri, url)) {
             return chain.filter(exchange);
           }
-          return chain.filter(
-              exchange
-                  .mutate()
-                  .request(request -> request.headers(all -> all.set(Names.CALLER_HEADER, header)))
-                  .build());
+          return send(call.send(url), exchange, chain);
         });
   }
 
-  private static boolean isBalanced(URI url, ServerWebExchange exchange) {
-    return "lb".equals(url.getScheme())
-        || "lb".equals(exchange.getAttribute(GATEWAY_SCHEME_PREFIX_ATTR));
+  private static Mono<Void> send(
+      Attempt attempt, ServerWebExchange exchange, GatewayFilterChain chain) {
+    exchange.getAttributes().put(ATTEMPT, attempt);
+    exchange.getAttributes().put(GATEWAY_REQUEST_URL_ATTR, attempt.uri);
+    ServerWebExchange marked =
+        attempt.header == null
+            ? exchange
+            : exchange
+                .mutate()
+                .request(each -> each.headers(all -> all.set(Names.CALLER_HEADER, attempt.header)))
+                .build();
+    return chain
+        .filter(marked)
+        .doOnSuccess(
+            headersCame ->
+                attempt.answered(
+                    exchange.getResponse().getHeaders().getFirst(HttpHeaders.CONTENT_TYPE)));
   }
 
-  private static void end(ServerWebExchange exchange) {
-    Call call = (Call) exchange.getAttributes().remove(CALL);
-    if (call != null) {
-      call.end();
+  private static boolean isSameInstance(URI one, URI other) {
+    return one.getPort() == other.getPort()
+        && String.valueOf(one.getHost()).equals(String.valueOf(other.getHost()));
+  }
+
+  /** The service that the route names, or null if its URL needs no balancer. */
+  private static String service(ServerWebExchange exchange) {
+    URI url = exchange.getAttribute(GATEWAY_REQUEST_URL_ATTR);
+    if (url == null) {
+      return null;
     }
+    boolean balanced =
+        !DIRECT.contains(url.getScheme())
+            || url.getPort() < 0 && exchange.getAttribute(GATEWAY_SCHEME_PREFIX_ATTR) != null;
+    return balanced ? url.getHost() : null;
   }
 
   private static final class Filter implements GlobalFilter, Ordered {

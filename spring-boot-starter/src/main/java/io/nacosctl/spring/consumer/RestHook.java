@@ -3,12 +3,14 @@ package io.nacosctl.spring.consumer;
 import io.nacosctl.spring.consumer.Call.Attempt;
 import io.nacosctl.spring.protocol.Names;
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.net.URI;
 import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerInterceptor;
 import org.springframework.cloud.client.loadbalancer.RetryLoadBalancerInterceptor;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.ClientHttpRequestExecution;
 import org.springframework.http.client.ClientHttpRequestInterceptor;
@@ -49,8 +51,8 @@ final class RestHook extends ClientHook {
   private static ClientHttpResponse send(
       Call call, HttpRequest balanced, byte[] body, ClientHttpRequestExecution next)
       throws IOException {
-    HttpRequest request = new Addressed(balanced);
-    Attempt attempt = call.send(request.getURI());
+    Attempt attempt = call.send(balanced.getURI());
+    HttpRequest request = new Addressed(balanced, attempt.uri);
     if (attempt.header != null) {
       request.getHeaders().set(Names.CALLER_HEADER, attempt.header);
     }
@@ -64,13 +66,18 @@ final class RestHook extends ClientHook {
 
   /** A proxy, since the interface's methods differ between Spring 5 and 6. */
   private static ClientHttpResponse untilClosed(ClientHttpResponse response, Attempt attempt) {
+    attempt.answered(response.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE));
+    attempt.unread();
     return (ClientHttpResponse)
         Proxy.newProxyInstance(
             ClientHttpResponse.class.getClassLoader(),
             RESPONSE,
             (proxy, method, arguments) -> {
               try {
-                return method.invoke(response, arguments);
+                Object result = method.invoke(response, arguments);
+                return result instanceof InputStream
+                    ? attempt.counted((InputStream) result)
+                    : result;
               } catch (InvocationTargetException e) {
                 throw e.getCause();
               } finally {
@@ -81,13 +88,12 @@ final class RestHook extends ClientHook {
             });
   }
 
-  /** The balancer's request works out its address anew each time that it is asked. */
   private static final class Addressed extends HttpRequestWrapper {
     private final URI uri;
 
-    Addressed(HttpRequest request) {
+    Addressed(HttpRequest request, URI uri) {
       super(request);
-      uri = request.getURI();
+      this.uri = uri;
     }
 
     @Override

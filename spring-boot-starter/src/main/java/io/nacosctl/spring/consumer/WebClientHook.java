@@ -4,6 +4,7 @@ import io.nacosctl.spring.consumer.Call.Attempt;
 import io.nacosctl.spring.protocol.Names;
 import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.cloud.client.loadbalancer.reactive.LoadBalancedExchangeFilterFunction;
+import org.springframework.http.HttpHeaders;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -39,7 +40,8 @@ final class WebClientHook extends ClientHook {
           Call call = dependencies.get(service).open();
           return Mono.defer(() -> balancer.filter(request, balanced -> send(call, balanced, next)))
               .doOnSuccess(response -> call.chosen())
-              .doFinally(signal -> call.abandon())
+              .doOnError(error -> call.end())
+              .doOnCancel(call::cancel)
               .contextWrite(context -> context.put(Call.class, call));
         });
   }
@@ -47,16 +49,28 @@ final class WebClientHook extends ClientHook {
   private static Mono<ClientResponse> send(
       Call call, ClientRequest balanced, ExchangeFunction next) {
     Attempt attempt = call.send(balanced.url());
-    ClientRequest request =
-        attempt.header == null
-            ? balanced
-            : ClientRequest.from(balanced)
-                .headers(all -> all.set(Names.CALLER_HEADER, attempt.header))
-                .build();
-    return next.exchange(request)
+    return next.exchange(addressed(balanced, attempt))
         .doOnError(error -> attempt.finish())
-        .map(
-            response ->
-                response.mutate().body(body -> body.doFinally(signal -> attempt.finish())).build());
+        .map(response -> untilRead(response, attempt));
+  }
+
+  private static ClientRequest addressed(ClientRequest balanced, Attempt attempt) {
+    ClientRequest.Builder request = ClientRequest.from(balanced).url(attempt.uri);
+    if (attempt.header != null) {
+      request.headers(all -> all.set(Names.CALLER_HEADER, attempt.header));
+    }
+    return request.build();
+  }
+
+  private static ClientResponse untilRead(ClientResponse response, Attempt attempt) {
+    attempt.answered(response.headers().asHttpHeaders().getFirst(HttpHeaders.CONTENT_TYPE));
+    attempt.unread();
+    return response
+        .mutate()
+        .body(
+            body ->
+                body.doOnSubscribe(reader -> attempt.reading())
+                    .doFinally(signal -> attempt.finish()))
+        .build();
   }
 }

@@ -2,6 +2,7 @@ package io.nacosctl.spring.consumer;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.ToDoubleFunction;
 import org.springframework.cloud.client.ServiceInstance;
 
 /** Picks from a list in proportion to Nacos weight. */
@@ -13,13 +14,13 @@ final class Weights {
   private final List<ServiceInstance> instances;
   private final double[] upTo;
 
-  Weights(List<ServiceInstance> instances) {
+  Weights(List<ServiceInstance> instances, ToDoubleFunction<ServiceInstance> weightOf) {
     this.instances = instances;
     upTo = new double[instances.size()];
     double total = 0;
     boolean same = true;
     for (int i = 0; i < upTo.length; i++) {
-      double weight = Double.parseDouble(instances.get(i).getMetadata().get("nacos.weight"));
+      double weight = weightOf.applyAsDouble(instances.get(i));
       total += weight;
       upTo[i] = total;
       same &= Math.abs(weight - upTo[0]) < 1e-6; // r-nacos holds 1 as 1.0000001

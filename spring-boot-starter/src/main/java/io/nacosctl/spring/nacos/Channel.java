@@ -49,10 +49,10 @@ public final class Channel {
   private long nextSignals = Long.MIN_VALUE;
   private long nextReport = Long.MIN_VALUE;
 
-  Channel(Companion companion, String service, Role role) {
+  Channel(Companion companion, String group, String service, Role role) {
     this.companion = companion;
     this.service = service;
-    this.group = companion.discovery.getGroup();
+    this.group = group;
     this.role = role;
     Names names = new Names(group, service);
     signals = new Signals(names, this::refresh, role::goodbye);
@@ -115,8 +115,13 @@ public final class Channel {
       fallBack();
     }
     boolean reported = report(session);
-    boolean soon = !reported || role.isSettling() || companion.isClosing();
+    boolean soon = !reported || role.isSettling() || mustPoll();
     return soon && readOn != null ? Reporter.MIN_INTERVAL_MS : TICK_MS;
+  }
+
+  /** No push arrives during shutdown. A watcher of hundreds of services does without. */
+  private boolean mustPoll() {
+    return companion.isClosing() && !role.isWatching();
   }
 
   private void read(Session session) throws NacosException {
@@ -138,7 +143,7 @@ public final class Channel {
     String previous = digest;
     digest = Digest.of(instances);
     long calm = accepted && digest.equals(previous) ? SAFETY_POLL_MS : TICK_MS;
-    nextRead = Threads.now() + (companion.isClosing() ? CLOSING_POLL_MS : calm);
+    nextRead = Threads.now() + (mustPoll() ? CLOSING_POLL_MS : calm);
     readOn = session;
   }
 
@@ -146,7 +151,7 @@ public final class Channel {
     List<Instance> instances = pushed.getAndSet(null);
     if (instances == null && digest == null) {
       try {
-        instances = Session.enabled(companion.naming().getAllInstances(service, group));
+        instances = companion.cachedInstances(group, service);
       } catch (NacosException | RuntimeException e) {
         instances = Collections.emptyList();
       }
@@ -181,7 +186,7 @@ public final class Channel {
     if (!signals.isJoined(session)) {
       signals.join(session);
     }
-    if (Threads.now() >= nextSignals || companion.isClosing()) {
+    if (Threads.now() >= nextSignals || mustPoll()) {
       nextSignals = Threads.now() + SAFETY_POLL_MS;
       if (signals.read(session)) {
         refresh();

@@ -19,6 +19,11 @@ public interface Role {
   /** Another process has finished its calls. May come from any thread. */
   default void goodbye(String process) {}
 
+  /** Whether it only follows the service, so that nothing depends on a quick list. */
+  default boolean isWatching() {
+    return false;
+  }
+
   void describe(Report report);
 
   /** Whether the last report may change at any moment, with no word from Nacos. */

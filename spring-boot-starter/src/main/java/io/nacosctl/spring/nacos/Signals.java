@@ -7,6 +7,7 @@ import com.alibaba.nacos.api.naming.listener.NamingEvent;
 import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Part;
+import io.nacosctl.spring.support.Threads;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -16,12 +17,16 @@ final class Signals {
   private static final String MARK = "mark";
   private static final String GOODBYE = "goodbye";
 
+  /** A cluster takes 1 s to tell its other nodes, and each of those 0.5 s to show it. */
+  private static final long SPREAD_MS = 2500;
+
   private final String service;
   private final Consumer<String> onGoodbye;
   private final EventListener listener;
   private final AtomicLong mark = new AtomicLong();
   private NamingService subscribed;
   private boolean saidGoodbye;
+  private long saidAt;
 
   Signals(Names names, Runnable onMark, Consumer<String> onGoodbye) {
     this.service = names.signals();
@@ -53,16 +58,16 @@ final class Signals {
     return take(session.query(service, Names.GROUP));
   }
 
-  /** Whether the goodbye has been pushed back, which shows that others have been sent it too. */
+  /** Whether the goodbye has stood for long enough. It vanishes with the connection. */
   boolean sayGoodbye(Session session, String process) throws NacosException {
     if (!saidGoodbye) {
       Instance goodbye = Part.blank(process);
       goodbye.addMetadata(GOODBYE, process);
       session.naming.registerInstance(service, Names.GROUP, goodbye);
       saidGoodbye = true;
+      saidAt = Threads.now();
     }
-    return session.naming.getAllInstances(service, Names.GROUP).stream()
-        .anyMatch(signal -> process.equals(signal.getMetadata().get(GOODBYE)));
+    return Threads.now() - saidAt >= SPREAD_MS;
   }
 
   private boolean take(List<Instance> signals) {

@@ -12,6 +12,9 @@ import org.springframework.util.ObjectUtils;
 
 /** What a process says of itself. */
 public final class Report {
+  /** Maps whose entries a reader can do without and stay safe. */
+  private static final String[] DETAILS = {"ages", "names", "quiet"};
+
   private final Map<String, Object> fields = new LinkedHashMap<>();
 
   /** Throws an unchecked exception for text that is no JSON object. */
@@ -39,13 +42,28 @@ public final class Report {
     return value instanceof Collection ? (Collection<?>) value : Collections.emptyList();
   }
 
-  /** ASCII JSON that fits the carrier: if need be, the longest lists lose their ends. */
+  /** ASCII JSON that fits the carrier: if need be, details go, then the ends of long lists. */
   public String toJson() {
     String json = ascii(JacksonUtils.toJson(fields));
-    while (json.length() > Part.LONGEST_REPORT && shortenLongestList()) {
+    while (json.length() > Part.LONGEST_REPORT && (halveDetails() || shortenLongestList())) {
       json = ascii(JacksonUtils.toJson(fields));
     }
     return json;
+  }
+
+  private boolean halveDetails() {
+    for (String field : DETAILS) {
+      Map<?, ?> entries = (Map<?, ?>) fields.remove(field);
+      if (entries != null) {
+        Map<Object, Object> half = new LinkedHashMap<>();
+        entries.keySet().stream()
+            .limit(entries.size() / 2)
+            .forEach(key -> half.put(key, entries.get(key)));
+        with(field, half);
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean shortenLongestList() {

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -19,6 +20,18 @@ class ReportTest {
             .with("busy", Collections.emptyList())
             .with("list", null);
     assertEquals("{\"app\":\"\\u8ba2\\u5355\"}", report.toJson());
+  }
+
+  @Test
+  void namesGoBeforeCallersDo() {
+    Map<String, String> names =
+        IntStream.range(1000, 1500)
+            .boxed()
+            .collect(Collectors.toMap(n -> "aaaaaaaa" + n, n -> "checkout-service at 10.0.0.1"));
+    String json = new Report().with("callers", names.keySet()).with("names", names).toJson();
+
+    assertTrue(json.length() <= Part.LONGEST_REPORT);
+    assertEquals(500, Report.parse(json).list("callers").size());
   }
 
   @Test
