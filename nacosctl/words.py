@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime, timezone
 
+UNLABELLED = "unlabelled"  # how a flag or a variable names the instances that have no version label
+
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
@@ -16,6 +18,11 @@ def listed(names: Iterable[str], most: int = 10) -> str:
 
 def label(version: str) -> str:
     return version or "(no label)"
+
+
+def argument(version: str) -> str:
+    """As --version takes it."""
+    return version or UNLABELLED
 
 
 def labels(versions: Iterable[str]) -> str:
@@ -36,4 +43,7 @@ def duration(seconds: float) -> str:
 
 
 def moment(epoch: float) -> str:
-    return datetime.fromtimestamp(epoch, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    try:
+        return datetime.fromtimestamp(epoch, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    except (ValueError, OverflowError, OSError):  # from a record that was edited by hand
+        return str(epoch)

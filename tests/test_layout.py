@@ -52,6 +52,7 @@ def test_a_pure_layer_has_no_clock_chance_or_outside_world(layer):
         "ipaddress",
         "itertools",
         "math",
+        "re",
         "statistics",
         "typing",
     }

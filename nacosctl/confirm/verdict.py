@@ -1,6 +1,6 @@
-"""Judging the evidence against one switch. Pure: the caller supplies the evidence and the time."""
+"""Judging each consumer against one switch. Pure: the caller supplies the evidence and the time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from nacosctl import words
@@ -8,7 +8,7 @@ from nacosctl.confirm.consumers import Consumer, SeenConsumers
 from nacosctl.model.evidence import Evidence
 from nacosctl.model.registry import Instance
 from nacosctl.protocol.digest import ServedLists
-from nacosctl.protocol.reports import MORE, ProviderReport
+from nacosctl.protocol.reports import MORE
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Switch:
     instances: list[Instance]  # as they are after it
     mark: int
     served_at: float  # on the monotonic clock
+    watched_from: float = 0  # later, if this run took up another's wait
 
     @property
     def removed(self) -> list[Instance]:
@@ -36,37 +37,8 @@ class ConsumerRow:
     consumer: Consumer
     state: Literal["confirmed", "assumed", "pending"]
     reason: str
-    seconds: float = 0  # from the switch until it came to this state
+    seconds: float = 0  # how long it took to come to this state
     remaining: float | None = None  # of its timed wait
-
-
-@dataclass(frozen=True)
-class DrainRow:
-    instance: Instance
-    state: Literal["drained", "draining", "unknown"]
-    reason: str
-    seconds: float = 0
-
-
-@dataclass(frozen=True)
-class Verdict:
-    consumers: list[ConsumerRow] = field(default_factory=list)
-    drains: list[DrainRow] = field(default_factory=list)
-
-    @property
-    def heard(self) -> bool:
-        """Every consumer that can report has confirmed."""
-        return all(row.state != "pending" or row.consumer.silence for row in self.consumers)
-
-    @property
-    def missing(self) -> list[str]:
-        return [f"{row.consumer} ({row.reason})" for row in self.consumers if row.state == "pending"] + [
-            f"{row.instance.address} ({row.reason})" for row in self.drains if row.state == "draining"
-        ]
-
-    @property
-    def only_time_is_left(self) -> bool:
-        return self.heard and all(row.state != "draining" for row in self.drains)
 
 
 def witnesses(switched: list[Instance], serving: list[Instance]) -> set[str]:
@@ -83,7 +55,7 @@ class Judge:
         self._removed = {instance.dialled for instance in switch.removed}
         self._since: dict[tuple[str, str], float] = {}
 
-    def verdict(self, served: list[Instance], evidence: Evidence, now: float) -> Verdict:
+    def verdict(self, served: list[Instance], evidence: Evidence, now: float) -> list[ConsumerRow]:
         """`served` must be a list that Nacos served after the switch and that still holds it."""
         self._seen.update(evidence)
         self._lists.add((i.dialled, i.weight) for i in served if i.enabled)
@@ -92,22 +64,16 @@ class Judge:
         )  # as r-nacos pushes it
         elapsed = now - self.switch.served_at
         consumers = self._seen.consumers(witnesses(self.switch.instances, served), self._policy.timed_wait)
-        providers = self._seen.providers()
-        return Verdict(
-            [self._consumer(consumer, elapsed) for consumer in consumers],
-            [
-                self._drain(instance, providers.get(instance.id, {}), elapsed)
-                for instance in self.switch.removed
-            ],
-        )
+        return [self._consumer(consumer, elapsed) for consumer in consumers]
 
     def _consumer(self, consumer: Consumer, elapsed: float) -> ConsumerRow:
         if not consumer.silence:
             if objection := self._objection(consumer):
                 self._since.pop((consumer.id, "confirmed"), None)
                 return ConsumerRow(consumer, "pending", objection, elapsed)
+            watched = min(elapsed, self.switch.served_at + elapsed - self.switch.watched_from)
             return ConsumerRow(
-                consumer, "confirmed", "", self._since.setdefault((consumer.id, "confirmed"), elapsed)
+                consumer, "confirmed", "", self._since.setdefault((consumer.id, "confirmed"), watched)
             )
         lag = consumer.lag if self._policy.assume_after is None else self._policy.assume_after
         if self._policy.require_confirmed:
@@ -116,7 +82,7 @@ class Judge:
             return ConsumerRow(consumer, "pending", consumer.silence, elapsed, lag - elapsed)
         if consumer.calling:
             return ConsumerRow(consumer, "pending", "it is still calling", elapsed)
-        return ConsumerRow(consumer, "assumed", consumer.silence, lag)
+        return ConsumerRow(consumer, "assumed", consumer.silence, max(lag, min(elapsed, consumer.lag)))
 
     def _objection(self, consumer: Consumer) -> str:
         report = consumer.report
@@ -128,28 +94,3 @@ class Judge:
         ):
             return f"a call to {words.listed(running, 3)} is running"
         return "it is still calling" if consumer.calling else ""
-
-    def _drain(self, instance: Instance, reports: dict[str, ProviderReport], elapsed: float) -> DrainRow:
-        if not reports:
-            return DrainRow(instance, "unknown", "no companion: its messages and jobs were not stopped")
-        for process, report in reports.items():
-            if process not in self._seen.goodbyes and (work := self._work(process, report)):
-                self._since.pop((instance.id, "drained"), None)
-                return DrainRow(instance, "draining", work, elapsed)
-        return DrainRow(instance, "drained", "", self._since.setdefault((instance.id, "drained"), elapsed))
-
-    def _work(self, process: str, report: ProviderReport) -> str:
-        fresh = report.mark >= self.switch.mark
-        if fresh and report.state == "drained":
-            return ""
-        if process not in self._seen.latest.providers:
-            return "its report vanished before it had drained"
-        if not fresh or report.state == "online":
-            return "it has not reported this switch"
-        if report.busy:
-            return f"in flight: {words.listed(report.busy, 5)}"
-        return (
-            f"still called by {words.listed(report.calling, 3)}"
-            if report.calling
-            else "it is stopping its work"
-        )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from nacosctl.confirm.verdict import Verdict
+from nacosctl.confirm.safety import Safety
 from nacosctl.model.registry import Service
 
 
@@ -12,7 +12,7 @@ class Progress(Protocol):
         """Something has happened."""
 
     def waiting(
-        self, what: str, heard: Mapping[Service, Verdict] | None = None, left: float | None = None
+        self, what: str, heard: Mapping[Service, Safety] | None = None, left: float | None = None
     ) -> None:
         """Called again and again with what is awaited, and the seconds left where that is known."""
 

@@ -2,12 +2,14 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from nacosctl import clock, words
 from nacosctl.confirm.consumers import Consumer, SeenConsumers
 from nacosctl.confirm.evidence import read_evidence
-from nacosctl.confirm.verdict import Verdict, witnesses
+from nacosctl.confirm.safety import Safety
+from nacosctl.confirm.verdict import witnesses
 from nacosctl.engine import dubbo
 from nacosctl.engine.options import Options
 from nacosctl.engine.progress import Progress
@@ -25,6 +27,8 @@ from nacosctl.planning.expected import check_expected
 from nacosctl.planning.plan import Planner
 from nacosctl.polling import Poll, wait
 
+Watch = Callable[[], None]  # called at each look; it raises to end the wait
+
 
 class Rollout:
     def __init__(self, nacos: Nacos, scopes: Sequence[Scope], options: Options, progress: Progress) -> None:
@@ -32,6 +36,7 @@ class Rollout:
         self.started = clock.monotonic()
         self.deadline = self.started + options.timeout
         self.headline = ""
+        self.has_answer = False  # each run's last word on what is safe to stop is final
         self.notes: list[str] = []
         # Services that switch together: one, or all that a Dubbo application registers.
         self.units = [[Run(nacos, scope, options, progress)] for scope in scopes]
@@ -75,43 +80,45 @@ class Rollout:
         seen_consumers = SeenConsumers(self.nacos.has_grpc).update(read_evidence(self.nacos, run.service))
         return seen_consumers.consumers(witnesses(switched, survey.instances), self.options.policy.timed_wait)
 
-    def hear_from_reporters(self, runs: Sequence[Run], watch: Callable[[], None] = lambda: None) -> None:
-        """Those that cannot report get one timed wait, at the end."""
-        if not self.options.policy.no_wait:
-            self._wait(runs, lambda verdict: verdict.heard, watch)
+    def give_time(self) -> None:
+        """--timeout applies anew to what follows."""
+        self.deadline = clock.monotonic() + self.options.timeout
 
-    def confirm(
-        self, runs: Sequence[Run], watch: Callable[[], None] = lambda: None, result: str = "done"
+    def hear_from_reporters(self, runs: Sequence[Run], watch: Watch = lambda: None) -> None:
+        """Those that cannot report get one timed wait, later."""
+        if not self.options.policy.no_wait:
+            self._wait(runs, lambda safety: safety.heard, watch)
+
+    def wait_for_consumers(self, runs: Sequence[Run], watch: Watch = lambda: None) -> None:
+        """Until each has followed the switch, confirmed or assumed."""
+        self._wait(runs, lambda safety: safety.followed, watch)
+
+    def wait_until_safe_to_stop(
+        self, runs: Sequence[Run], watch: Watch = lambda: None, result: str = "done"
     ) -> None:
-        """Return when the guarantee holds."""
+        """Return when the guarantee holds, and the record says so."""
+        waits = not self.options.policy.no_wait
         while True:
-            if not self.options.policy.no_wait:
-                self._wait(runs, lambda verdict: not verdict.missing, watch)
-            if self.finish(runs, result):
+            if waits:
+                self._wait(runs, lambda safety: not safety.missing, watch)
+            if all(each(partial(_finish, result=result, waited=waits), runs)):
+                self.has_answer = waits
                 return
             if clock.monotonic() > self.deadline:
                 raise TimedOut(
                     "Instances keep changing, so the switch cannot be confirmed.", "See:", ["status"]
                 )
 
-    def finish(self, runs: Sequence[Run], result: str = "done") -> bool:
-        def settle(run: Run) -> Callable[[Journal], None] | None:
-            return Journal.settle_release if run.plan and run.plan.owns_release else None
+    def hear(self, runs: Sequence[Run], text: str, left: float | None = None) -> list[Safety]:
+        answers = each(Run.hear, runs)
+        self.progress.waiting(text, {run.service: one for run, one in zip(runs, answers, strict=True)}, left)
+        return answers
 
-        return all(each(lambda run: run.finish(result, settle(run)), runs))
-
-    def hear(self, runs: Sequence[Run], text: str, left: float | None = None) -> list[Verdict]:
-        verdicts = each(Run.hear, runs)
-        self.progress.waiting(text, {run.service: v for run, v in zip(runs, verdicts, strict=True)}, left)
-        return verdicts
-
-    def _wait(
-        self, runs: Sequence[Run], enough: Callable[[Verdict], bool], watch: Callable[[], None]
-    ) -> None:
-        def look() -> Poll[list[Verdict]]:
-            verdicts = self.hear(runs, "Waiting for consumers")
+    def _wait(self, runs: Sequence[Run], enough: Callable[[Safety], bool], watch: Watch) -> None:
+        def look() -> Poll[list[Safety]]:
+            answers = self.hear(runs, "Waiting for consumers")
             watch()
-            return Poll(verdicts, all(map(enough, verdicts)), min(run.confirmation.pause() for run in runs))
+            return Poll(answers, all(map(enough, answers)), min(run.confirmation.pause() for run in runs))
 
         last = wait(look, self.deadline)
         if not last.done:
@@ -132,15 +139,38 @@ class Rollout:
             raise with_changes(failure, self.runs, self.options.again) from None
 
 
+def _finish(run: Run, result: str, waited: bool) -> bool:
+    assert run.plan
+    confirms_release = run.plan.confirms_release
+
+    def record(journal: Journal) -> None:
+        note_safe(journal, run.confirmation.safety)
+        if confirms_release and waited:
+            journal.move_release("confirm")
+        elif confirms_release and journal.release and journal.release.phase in ("closing", "rolling-back"):
+            journal.release = replace(journal.release, no_wait=True)
+
+    switched = any(target.before.enabled != target.after.enabled for target in run.writer.sent.values())
+    return run.finish("not waited for" if switched and not waited and result == "done" else result, record)
+
+
+def note_safe(journal: Journal, safety: Safety) -> None:
+    safe = set(safety.addresses)
+    for member in (row.member for row in safety.drains if row.instance.address in safe):
+        entry = journal.instances.get(member.id)
+        if entry and not entry.enabled and entry.version == member.version:
+            journal.instances[member.id] = replace(entry, confirmed=True)
+
+
 def _close(run: Run, code: str) -> None:
     with contextlib.suppress(Failure):
         run.close(code.replace("_", " "))
 
 
-def not_confirmed(verdicts: Sequence[Verdict], timeout: float) -> TimedOut:
+def not_confirmed(answers: Sequence[Safety], timeout: float) -> TimedOut:
     return TimedOut(
         f"Not confirmed within {words.duration(timeout)}. Do not stop the old instances yet. Still missing: "
-        + words.listed(name for verdict in verdicts for name in verdict.missing)
+        + words.listed(name for safety in answers for name in safety.missing)
         + ".",
         "Nothing was undone. Run the same command again to go on waiting.",
     )

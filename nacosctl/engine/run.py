@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from nacosctl import clock
 from nacosctl.confirm.confirmation import Confirmation
-from nacosctl.confirm.verdict import Verdict
+from nacosctl.confirm.safety import Safety
 from nacosctl.engine.options import Options
 from nacosctl.engine.progress import Progress
 from nacosctl.engine.reader import Reader, Scope
@@ -35,12 +35,11 @@ class Run:
         self.rehearsed: list[Plan] = []
         self.seen: Survey | None = None
         self.is_undoing = False  # its own release, which has failed
-        self._progress = progress
+        self.progress = progress
         self._planner: Planner | None = None
         self._entry: Entry | None = None
         self._mark = 0
         self._served_at: dict[int, float] = {}  # by mark, on the monotonic clock
-        self._served: list[Instance] = []
         self._surveyed_at = 0.0
         self._doubted: set[str] = set()
         self._read_back: tuple[list[Instance], float] | None = None  # and when; it serves as the first look
@@ -63,7 +62,6 @@ class Run:
 
     def survey(self) -> Survey:
         self.seen = self.reader.survey()
-        self._served = self.seen.instances
         self._surveyed_at = clock.monotonic()
         return self.seen
 
@@ -86,9 +84,9 @@ class Run:
             self._carry_out(planner(survey))
         self._planner = planner
 
-    def hear(self) -> Verdict:
+    def hear(self) -> Safety:
         """One look at the consumers. If the registry has strayed from the plan, the plan is applied again."""
-        assert self.plan
+        assert self.plan and self.seen
         recent, self._read_back = self._read_back, None
         is_fresh = recent and clock.monotonic() - recent[1] < SNAPSHOT_LAG
         served = recent[0] if recent and is_fresh else self.reader.listing().instances
@@ -97,14 +95,14 @@ class Run:
         self._doubted |= self.reader.disputed & self.plan.targets.keys()
         if (
             self._doubted
-            or _online(served) != _online(self._served)
+            or _online(served) != _online(self.seen.instances)
             or clock.monotonic() - self._surveyed_at > 2
         ):
             survey = self.survey()
             if self._strays(survey):
                 with self._leased() as survey:
                     self._carry_out(self._replan(survey))
-        return self.confirmation.hear(self._served)
+        return self.confirmation.hear(self.seen)
 
     def finish(self, result: str, amend: Callable[[Journal], None] | None = None) -> bool:
         """Poll once more, under the lease. False if that changed something, so that the wait goes on."""
@@ -118,6 +116,12 @@ class Run:
             self._store(journal, result)
             self.reader.record.read_back(self.lease.keep)
             return True
+
+    def note(self, amend: Callable[[Journal], None], patience: float | None = None) -> None:
+        """Change the record alone."""
+        with self._leased(patience) as survey:
+            amend(survey.journal)
+            self._store(survey.journal)
 
     def close(self, result: str) -> None:
         """Put the result in the history, with no last look. The run can write nothing after this."""
@@ -148,11 +152,11 @@ class Run:
                 self.rehearse(self.seen, planners)
 
     @contextlib.contextmanager
-    def _leased(self) -> Iterator[Survey]:
+    def _leased(self, patience: float | None = None) -> Iterator[Survey]:
         def on_wait(holder: str) -> None:
-            self._progress.waiting(f"Waiting for the lease on {self.service}, held by {holder}")
+            self.progress.waiting(f"Waiting for the lease on {self.service}, held by {holder}")
 
-        with self.lease.held(self.options.timeout, on_wait):
+        with self.lease.held(self.options.timeout if patience is None else patience, on_wait):
             survey = self.survey()
             if survey.journal.writing:
                 # A run died in mid-write, and its last changes may not show yet.
@@ -170,6 +174,7 @@ class Run:
         journal = plan.recorded(mark, doubted)
         self._goal = {name: target.after for name, target in plan.targets.items()} | self._goal
         self._ahead = (survey.journal, journal) if plan.changes else None
+        self._describe(plan)
         self._store(journal)
         if journal.mark == mark and survey.evidence.marks and not self.options.policy.no_wait:
             self.lease.keep()
@@ -187,12 +192,21 @@ class Run:
             journal.writing = False
             self._store(journal)
         self.plan, self._mark, self._doubted = plan, journal.mark, set()
-        self._served = self.seen.instances
-        self.confirmation.open(
-            switch_of(self.seen, [t.after for t in plan.targets.values()], self._served_at)
-        )
+        members = [member for member in self.seen.members if member.id in plan.targets] + plan.departed
+        leaving = [member for member in members if not member.instance.enabled]
+        self.confirmation.open(switch_of(self.seen, members, self._served_at), leaving)
         for line in plan.describe():
-            self._progress.step(f"{self.service}: {line}")
+            self.progress.step(f"{self.service}: {line}")
+
+    def _describe(self, plan: Plan) -> None:
+        """The versions, for the history."""
+        entry, release = self._entry or self.options.entry(plan.survey.now), plan.journal.release
+        self._entry = replace(
+            entry,
+            version=entry.version or (release.version if release and plan.owns_release else ""),
+            before=entry.before or plan.survey.enabled_versions(),
+            after=sorted(plan.enabled_versions_after()),
+        )
 
     def _store(self, journal: Journal, result: str = "started", lease: Lease | None = None) -> None:
         entry = self._entry or self.options.entry(int(self.nacos.now()))

@@ -4,7 +4,7 @@ import contextlib
 import difflib
 
 from nacosctl import words
-from nacosctl.errors import NacosFailure, NotFound
+from nacosctl.errors import NacosFailure, NotAnId, NotFound
 from nacosctl.model.registry import Service
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
@@ -18,7 +18,7 @@ def user_services(nacos: Nacos) -> list[Service]:
 
 
 def require_service(nacos: Nacos, survey: Survey) -> None:
-    if not (survey.members or survey.hidden or survey.stored):
+    if not (survey.members or survey.hidden or survey.stored or survey.departed):
         raise no_service(nacos, survey.service)
 
 
@@ -30,7 +30,7 @@ def require_namespace(nacos: Nacos) -> None:
             return
         named = [identity for identity, name in known.items() if name == nacos.namespace]
         if named:
-            raise NotFound(
+            raise NotAnId(
                 f"'{nacos.namespace}' is a namespace's display name, not its id.",
                 f"Use --namespace {' or '.join(named)}.",
             )

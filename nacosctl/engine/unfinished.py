@@ -6,7 +6,6 @@ from nacosctl import words
 from nacosctl.engine.run import Run
 from nacosctl.errors import Cancelled, Failure, Locked, NacosFailure, PartlyChanged, Refused, Superseded
 from nacosctl.planning.plan import Target
-from nacosctl.store.configs import WAY_AROUND
 from nacosctl.store.lease import LeaseLost
 
 
@@ -21,7 +20,7 @@ def with_changes(failure: Failure, runs: Sequence[Run], again: tuple[str, ...]) 
         return failure
     if isinstance(failure, NacosFailure):
         # Its own advice would hide the one command that matters now.
-        hint = "" if failure.run else failure.hint.replace(WAY_AROUND, "")
+        hint = "" if failure.run else failure.hint
         failure = PartlyChanged(failure.message, hint)
     elif isinstance(failure, Refused):
         failure = PartlyChanged(failure.message, failure.hint, failure.run)

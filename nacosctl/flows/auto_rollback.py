@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from nacosctl import clock, words
+from nacosctl import words
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.errors import (
@@ -45,7 +45,7 @@ def _roll_back(rollout: Rollout, goals: dict[Run, Goal], failure: Failure) -> Fa
     if not undos:
         return RolledBack(f"{failure.message}\nNothing had been put online.") if gate_failed else failure
     rollout.progress.step(f"{failure.message}\nRolling back.")
-    rollout.deadline = clock.monotonic() + rollout.options.timeout
+    rollout.give_time()
     for run, one in undos.items():
         run.begin_again(rollback.halves(one))
     try:

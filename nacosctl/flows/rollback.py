@@ -16,6 +16,8 @@ from nacosctl.planning.rollback_plan import Undo
 def rollback(rollout: Rollout, only: str | None, to: str | None, min_instances: int | None) -> None:
     def choose(survey: Survey) -> Undo | None:
         pipeline = rollout.options.origin.pipeline
+        if to is None and rollback_plan.has_nothing_to_undo(survey, only, pipeline):
+            return None
         undo = (
             rollback_plan.last_release(survey, only)
             if to is None
@@ -31,7 +33,9 @@ def rollback(rollout: Rollout, only: str | None, to: str | None, min_instances: 
                 f"{only} serves in {run.service}, but not by its last release: offline takes it out."
             )
     if not undos:
-        rollout.headline = f"Nothing to roll back: the last release was not {only}."
+        tried = any(rollout.options.origin.pipeline in survey.journal.attempts for survey in surveys.values())
+        why = "the last promote switched nothing" if tried else f"the last release was not {only}"
+        rollout.headline = f"Nothing to roll back: {why}."
         return
     if to is None:
         rollback_plan.require_one_release({run.service: undo for run, undo in undos.items()})
@@ -60,7 +64,7 @@ def undo_all(rollout: Rollout, undos: dict[Run, Undo], result: str = "done") -> 
             for run in unit:
                 if run in undos:
                     run.apply(halves(undos[run])[half])
-    rollout.confirm(list(undos), result=result)
+    rollout.wait_until_safe_to_stop(list(undos), result=result)
 
 
 def halves(undo: Undo) -> list[Planner]:

@@ -1,19 +1,23 @@
 """How a service stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from nacosctl import clock, words
+from nacosctl.confirm.confirmation import Confirmation
 from nacosctl.confirm.consumers import Consumer, SeenConsumers
 from nacosctl.confirm.evidence import read_evidence
-from nacosctl.confirm.verdict import witnesses
+from nacosctl.confirm.safety import Safety
+from nacosctl.confirm.verdict import Policy, witnesses
 from nacosctl.engine.reader import Reader, Scope
 from nacosctl.engine.services import require_service
+from nacosctl.engine.switch_time import switch_of
 from nacosctl.errors import Drifted
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.planning import missing
 from nacosctl.planning.advice import Advice, advise
 from nacosctl.planning.drift import Drift, find_drift
-from nacosctl.planning.versions import VersionRow, row_of
+from nacosctl.planning.versions import VersionRow, failed_work, row_of
 from nacosctl.store.record import Record
 
 
@@ -25,6 +29,7 @@ class Status:
     drift: list[Drift]
     advice: list[Advice]
     notes: list[str]
+    safety: list[Safety] = field(default_factory=list)  # of each version that has instances offline
 
     @property
     def serves(self) -> bool:
@@ -47,7 +52,18 @@ def survey_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Survey:
 def status_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Status:
     survey = Reader(nacos, scope, Record(nacos, scope.service), lenient).survey(read_evidence)
     seen_consumers = SeenConsumers(nacos.has_grpc).update(survey.evidence)
-    return assess(survey, seen_consumers.consumers(witnesses([], survey.instances)))
+    status = assess(survey, seen_consumers.consumers(witnesses([], survey.instances)))
+    released = [row.version for row in status.versions if row.state != "new"]
+    return replace(status, safety=[one for version in released if (one := _safety(nacos, survey, version))])
+
+
+def _safety(nacos: Nacos, survey: Survey, version: str) -> Safety | None:
+    running = [*survey.of(version), *(m for m in survey.departed if m.reports and m.version == version)]
+    if not (offline := [member for member in running if not member.instance.enabled]):
+        return None
+    confirmation = Confirmation(nacos, survey.service, Policy())
+    confirmation.open(switch_of(survey, offline, {}), offline)
+    return confirmation.weigh(survey, survey.evidence, clock.monotonic())
 
 
 def require_sound(statuses: list[Status]) -> None:
@@ -68,6 +84,9 @@ def assess(survey: Survey, consumers: list[Consumer]) -> Status:
         for report in member.reports.values()
         if report.intent_error
     ]
+    notes += failed_work(survey)
+    if not_held := sorted({name for m in survey.members for r in m.reports.values() for name in r.not_held}):
+        notes.append(f"This work goes on while an instance is offline: {words.listed(not_held)}.")
     return Status(
         survey, rows, consumers, drift, advise(survey, rows, drift), [note for note in notes if note]
     )

@@ -14,7 +14,8 @@ def online(rollout: Rollout, selection: Selection, settings: ReleaseSettings) ->
 
 
 def offline(rollout: Rollout, selection: Selection, settings: ReleaseSettings) -> None:
-    _switch(rollout, selection, lambda survey: by_hand.offline(survey, selection, settings))
+    planner = by_hand.forced_offline if rollout.options.force else by_hand.offline
+    _switch(rollout, selection, lambda survey: planner(survey, selection, settings))
     rollout.headline = f"{selection} is offline."
 
 
@@ -35,4 +36,4 @@ def _switch(rollout: Rollout, selection: Selection, planner: Planner) -> None:
         return
     for run in rollout.runs:
         run.apply(planner)
-    rollout.confirm(rollout.runs)
+    rollout.wait_until_safe_to_stop(rollout.runs)

@@ -6,7 +6,7 @@ import signal
 import subprocess
 from dataclasses import dataclass
 
-from nacosctl.gates.gate import PASSED, Candidate, Finding
+from nacosctl.gates.gate import Candidate, Finding
 
 COMMAND_TIMEOUT = 60
 
@@ -44,4 +44,8 @@ class CommandGate:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
         tail = "".join(f"\n  {line[:300]}" for line in output.splitlines()[-10:])
-        return Finding("failed", f"it exited {process.returncode}{tail}") if process.returncode else PASSED
+        return (
+            Finding("failed", f"it exited {process.returncode}{tail}")
+            if process.returncode
+            else Finding("passed", "it exited 0")
+        )

@@ -1,6 +1,6 @@
 """What a gate is given, and what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from nacosctl.model.registry import Instance, Service
@@ -17,6 +17,8 @@ class Candidate:
     instances: list[Instance]
     reports: dict[str, ProviderReport]  # by process id
     deciding: bool  # the next step follows if every gate passes
+    live_reports: dict[str, ProviderReport] = field(default_factory=dict)  # of the versions that it replaces
+    first_step: bool = True  # it had no call as a canary before this step of this run
 
 
 @dataclass(frozen=True)

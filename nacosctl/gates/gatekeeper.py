@@ -1,12 +1,15 @@
 """Running a promote's gates for one service."""
 
+import math
 from collections.abc import Sequence
 
 from nacosctl import clock
 from nacosctl.engine.run import Run
 from nacosctl.errors import Refused
 from nacosctl.gates.gate import Candidate, Gate
+from nacosctl.model.survey import Member
 from nacosctl.planning import newcomer
+from nacosctl.protocol.reports import ProviderReport
 
 # One that has just died may be on its way back, and a registration that moves between nodes blinks.
 GRACE = 2.0
@@ -22,6 +25,8 @@ class Gatekeeper:
         self._checked_at: dict[int, float] = {}
         self._short_since: float | None = None
         self._out_at_start = self._taken_out()
+        self._first_step: int | None = None
+        self._was_canary = bool(run.seen and run.seen.journal.state(version) == "canary")
 
     def check_health(self, deciding: bool = False) -> None:
         survey = self._run.seen
@@ -38,18 +43,23 @@ class Gatekeeper:
         self.check_health(deciding)
         survey = self._run.seen
         assert survey
-        ids = {member.id for member in survey.of(self._version)}
-        reports = {
-            p: r
-            for name, found in self._run.confirmation.providers().items()
-            if name in ids
-            for p, r in found.items()
-        }
+        release = survey.journal.releasing(self._version)
         instances = [member.instance for member in survey.ready(self._version)]
-        candidate = Candidate(survey.service, self._version, step, instances, reports, deciding)
-        undecided = []
+        if has_traffic and self._first_step is None:
+            self._first_step = step
+        candidate = Candidate(
+            survey.service,
+            self._version,
+            step,
+            instances,
+            self._reports(survey.of(self._version)),
+            deciding,
+            self._reports(survey.of(*release.replaces) if release else []),
+            first_step=step == self._first_step and not self._was_canary,
+        )
+        undecided, passed = [], []
         for index, gate in enumerate(self._gates):
-            due = deciding or clock.monotonic() - self._checked_at.get(index, -gate.every) >= gate.every
+            due = deciding or clock.monotonic() - self._checked_at.get(index, -math.inf) >= gate.every
             if due and (has_traffic or not gate.needs_traffic):
                 finding = gate.check(candidate)
                 self._checked_at[index] = clock.monotonic()
@@ -57,7 +67,14 @@ class Gatekeeper:
                     raise GateFailed(f"{survey.service}: {gate.name} failed: {finding.evidence}")
                 if finding.state == "no data":
                     undecided.append(f"{survey.service}: {gate.name} has no data: {finding.evidence}")
+                passed.append(f"{survey.service}: {gate.name} passed: {finding.evidence}".rstrip(": "))
+        for line in passed if deciding and not undecided else ():
+            self._run.progress.step(line)
         return undecided
+
+    def _reports(self, members: list[Member]) -> dict[str, ProviderReport]:
+        heard = self._run.confirmation.providers()
+        return {process: report for one in members for process, report in heard.get(one.id, {}).items()}
 
     def _taken_out(self) -> int:
         survey = self._run.seen

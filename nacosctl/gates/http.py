@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import httpx
 
 from nacosctl import clock, words
-from nacosctl.gates.gate import PASSED, Candidate, Finding
+from nacosctl.gates.gate import Candidate, Finding
 from nacosctl.model.registry import Instance
 from nacosctl.nacos.parallel import each
 
@@ -20,7 +20,11 @@ class HttpGate:
     def check(self, candidate: Candidate) -> Finding:
         with httpx.Client(timeout=3, trust_env=False) as http:
             faults = [fault for fault in each(lambda i: self._fault(http, i), candidate.instances) if fault]
-        return Finding("failed", words.listed(faults, 3)) if faults else PASSED
+        return (
+            Finding("failed", words.listed(faults, 3))
+            if faults
+            else Finding("passed", f"{words.count(len(candidate.instances), 'instance')} answered")
+        )
 
     def _fault(self, http: httpx.Client, instance: Instance) -> str:
         port = instance.metadata.get("management.port", "")

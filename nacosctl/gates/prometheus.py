@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import httpx
 
-from nacosctl.gates.gate import PASSED, Candidate, Finding
+from nacosctl import words
+from nacosctl.gates.gate import Candidate, Finding
 
 
 @dataclass
@@ -44,7 +45,7 @@ class PrometheusGate:
             bound = f"above {self.highest:g}" if outside[0] > self.highest else f"below {self.lowest:g}"
             return Finding("failed", f"{query} is {outside[0]:g}, {bound}")
         return (
-            PASSED
+            Finding("passed", f"{query} is {words.listed((f'{value:g}' for value in values), 5)}")
             if values and not any(map(math.isnan, values))
             else Finding("no data", f"{query} has no value")
         )

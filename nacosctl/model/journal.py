@@ -1,20 +1,16 @@
 """A service's journal, as stored in Nacos config. docs/record.md describes the format."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
+from nacosctl.model import lifecycle
+from nacosctl.model.lifecycle import InstanceState, Phase, ReleaseEvent, VersionEvent, VersionState
 from nacosctl.protocol import intent
 from nacosctl.protocol.codec import Unknown
 
 FORMAT = 1
 MAX_HISTORY = 100
+MAX_ATTEMPTS = 20
 NOTHING = Unknown()
-
-VersionState = Literal["live", "canary", "standby", "retired", "rejected", "offline"]
-# nacosctl switched "in" and "out" singly, and "paused" with its cluster; somebody else took "found-out" out.
-InstanceState = Literal["online", "in", "offline", "out", "paused", "found-out"]
-# "reversed" is a finished release that was undone by hand.
-Phase = Literal["open", "closing", "done", "rolling-back", "rolled-back", "reversed"]
 
 
 @dataclass(frozen=True)
@@ -24,13 +20,14 @@ class Version:
     proven: bool = False  # it has served alone, or was replaced: no newcomer
     standby_until: int = 0
     capacity: int = 0  # how many served when it was replaced
+    size: int = 0  # how many were registered when the record was last written
     builds: list[str] = field(default_factory=list)
     redeployed: bool = False  # its instances have changed during standby
     unknown: Unknown = NOTHING
 
     @property
     def on(self) -> bool:
-        return self.state in ("live", "canary")
+        return self.state in lifecycle.SERVING
 
 
 @dataclass(frozen=True)
@@ -43,15 +40,21 @@ class InstanceEntry:
     mark: int = 0  # of the switch that made it so; 0 if none did
     served: int = 0  # when that switch had been read back
     weight: float | None = None  # its own weight, while a step has lent it another
+    companion: bool = False  # it has reported, perhaps from several processes
+    confirmed: bool = False  # a run has seen that it was safe to stop
     unknown: Unknown = NOTHING
 
     @property
     def enabled(self) -> bool:
-        return self.state in ("online", "in")
+        return self.state in lifecycle.ENABLED
+
+    @property
+    def has_companion(self) -> bool:
+        return self.companion or bool(self.process)
 
     @property
     def taken_out(self) -> bool:
-        return self.state in ("out", "paused", "found-out")
+        return self.state in lifecycle.TAKEN_OUT
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,22 @@ class Release:
     share: int = 0  # the last step, in percent; 0 while both versions simply serve
     baked: int = 0  # seconds at that step with every gate passing
     guessed: bool = False  # one of two versions was taken offline, and nothing told which is the older
+    judged: list[str] = field(default_factory=list)  # the gates that have passed on real calls
+    no_wait: bool = False  # its last switch was made, and nobody waited for the consumers
     unknown: Unknown = NOTHING
 
     @property
     def undone(self) -> bool:
-        return self.phase in ("rolling-back", "rolled-back", "reversed")
+        return self.phase in lifecycle.UNDONE
+
+    @property
+    def under_way(self) -> bool:
+        """It may have instances left to switch."""
+        return self.phase in lifecycle.UNCONFIRMED and not self.no_wait
+
+    def after(self, event: ReleaseEvent) -> "Release":
+        phase = lifecycle.after(self.phase, lifecycle.RELEASE[event]) or self.phase
+        return self if phase == self.phase else replace(self, phase=phase, no_wait=False)
 
 
 @dataclass(frozen=True)
@@ -83,6 +97,9 @@ class Entry:
     reason: str = ""
     url: str = ""
     commit: str = ""
+    version: str = ""  # of the release that it made or undid
+    before: list[str] = field(default_factory=list)  # the versions that served
+    after: list[str] = field(default_factory=list)
     unknown: Unknown = NOTHING
 
 
@@ -97,6 +114,8 @@ class Journal:
     versions: dict[str, Version] = field(default_factory=dict)
     instances: dict[str, InstanceEntry] = field(default_factory=dict)
     release: Release | None = None
+    # By pipeline: the version of a promote that has switched nothing, so that its failure hook undoes nothing.
+    attempts: dict[str, str] = field(default_factory=dict)
     history: list[Entry] = field(default_factory=list)
     unknown: Unknown = NOTHING
 
@@ -119,10 +138,12 @@ class Journal:
     def is_proven(self, version: str) -> bool:
         return version in self.versions and self.versions[version].proven
 
-    def set_state(self, version: str, state: VersionState, now: int) -> None:
-        old = self.versions.get(version)
-        if not old or old.state != state:
-            self.versions[version] = replace(old or Version(state), state=state, since=now, standby_until=0)
+    def move(self, version: str, event: VersionEvent, now: int) -> None:
+        old = self.state(version)
+        state = lifecycle.after(old, lifecycle.VERSION[event])
+        if state and state != old:
+            entry = self.versions.get(version) or Version(state)
+            self.versions[version] = replace(entry, state=state, since=now, standby_until=0, redeployed=False)
 
     def releasing(self, version: str) -> Release | None:
         """The last release, if it is this version's and still stands."""
@@ -133,14 +154,15 @@ class Journal:
             else None
         )
 
-    def set_phase(self, phase: Phase) -> None:
-        assert self.release
-        self.release = replace(self.release, phase=phase)
+    def move_release(self, event: ReleaseEvent) -> None:
+        self.release = self.release and self.release.after(event)
 
-    def settle_release(self) -> None:
-        """Consumers have confirmed its last switch."""
-        if self.release and self.release.phase in ("closing", "rolling-back"):
-            self.set_phase("done" if self.release.phase == "closing" else "rolled-back")
+    def note_attempt(self, pipeline: str, version: str) -> None:
+        self.forget_attempt(pipeline)
+        self.attempts = dict([*self.attempts.items(), (pipeline, version)][-MAX_ATTEMPTS:])
+
+    def forget_attempt(self, pipeline: str) -> None:
+        self.attempts = {name: version for name, version in self.attempts.items() if name != pipeline}
 
     def log(self, entry: Entry) -> None:
         runs = [earlier.run for earlier in self.history]

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from nacosctl.model.journal import InstanceEntry, InstanceState, Journal
+from nacosctl.model.journal import InstanceEntry, Journal
+from nacosctl.model.lifecycle import InstanceState
 from nacosctl.model.survey import Member, Survey
 
 MAX_ABSENT_VERSIONS = 50
@@ -15,11 +16,12 @@ def observe(found: Survey) -> Survey:
     for version in found.enabled_versions():
         if version not in journal.versions:
             inherited = _inherited_online(found.of(version), journal)
-            journal.set_state(version, "offline" if inherited else "live", found.now)
+            journal.move(version, "held back" if inherited else "found online", found.now)
     serving = {version for version in found.enabled_versions() if journal.is_on(version)}
     for member in found.members:
         _observe_instance(journal, member, member.version in serving)
     for version in serving:
+        journal.versions[version] = replace(journal.versions[version], size=len(found.of(version)))
         note_builds(journal, version, [one for one in found.of(version) if one.instance.enabled])
     note_sole_server(journal, serving)
     _drop_what_has_gone(journal, found, serving)
@@ -62,13 +64,20 @@ def _observe_instance(journal: Journal, member: Member, version_serves: bool) ->
     if same and same.weight == member.instance.weight:
         same = replace(same, weight=None)
     if same and same.enabled == member.instance.enabled:
-        journal.instances[member.id] = replace(same, process=member.process or same.process)
+        process, companion = member.process or same.process, same.companion or bool(member.reports)
+        if (process, companion) != (same.process, same.companion):
+            same = replace(same, process=process, companion=companion)
+        journal.instances[member.id] = same
         return
     state: InstanceState = "online"
     if not member.instance.enabled:
         state = "found-out" if version_serves and not _is_owed(journal, member, last) else "offline"
     journal.instances[member.id] = InstanceEntry(
-        member.version, state, member.process, weight=same.weight if same else None
+        member.version,
+        state,
+        member.process or (same.process if same else ""),
+        weight=same.weight if same else None,
+        companion=bool(member.reports or (same and same.companion)),
     )
 
 
@@ -79,9 +88,9 @@ def _is_owed(journal: Journal, member: Member, last: InstanceEntry | None) -> bo
     if last and not last.enabled:
         return True  # it inherited the switch of the address's last tenant
     release = journal.release
-    if release and release.phase in ("open", "closing"):
-        return member.version == release.version
-    return bool(release and release.phase == "rolling-back" and member.version in release.replaces)
+    if not (release and release.under_way):
+        return False
+    return member.version in release.replaces if release.undone else member.version == release.version
 
 
 def _drop_what_has_gone(journal: Journal, found: Survey, serving: set[str]) -> None:

@@ -67,6 +67,10 @@ def address_of(identity: str) -> tuple[str, int]:
     return ip, int(port)
 
 
+def cluster_of(identity: str) -> str:
+    return identity.split("#", 2)[2]
+
+
 @dataclass(frozen=True)
 class Listing:
     instances: list[Instance]

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from nacosctl.model.evidence import Evidence
+from nacosctl.model.evidence import Evidence, by_instance
 from nacosctl.model.journal import InstanceEntry, Journal
-from nacosctl.model.registry import Instance, Service
+from nacosctl.model.registry import Instance, Service, address_of, cluster_of
 from nacosctl.protocol.reports import ProviderReport
 
 BUILD_LABEL = "build"
@@ -32,6 +32,9 @@ class Member:
     def process(self) -> str:
         # The workers of a pre-fork server come and go, so they do not identify it.
         return next(iter(self.reports)) if len(self.reports) == 1 else ""
+
+    def unregistered(self) -> "Member":
+        return replace(self, instance=replace(self.instance, enabled=False, healthy=False))
 
 
 def member(instance: Instance, version_key: str, reports: dict[str, ProviderReport]) -> Member:
@@ -69,6 +72,32 @@ class Survey:
         for one in self.members:
             grouped.setdefault(one.version, []).append(one)
         return grouped
+
+    @cached_property
+    def departed(self) -> list[Member]:
+        """No longer registered, and perhaps still running: a companion leaves the registry before it drains."""
+        reports = by_instance(self.evidence.providers)
+        found = []
+        for name in (reports.keys() | self.journal.instances.keys()) - self._registered:
+            entry, own = self.journal.instances.get(name), reports.get(name, {})
+            # The record also keeps addresses that were safe to stop long ago, or that left while they were online.
+            if own or (entry and not entry.confirmed and (entry.has_companion or not entry.enabled)):
+                key = self.journal.version_key
+                labels = {key: entry.version} if entry and not own else {}
+                gone = Instance(*address_of(name), cluster_of(name), False, healthy=False, metadata=labels)
+                found.append(member(gone, key, own))
+        return in_order(found)
+
+    @cached_property
+    def _registered(self) -> set[str]:
+        return {one.id for one in self.members}
+
+    def is_registered(self, member: Member) -> bool:
+        return member.id in self._registered
+
+    def had_companion(self, member: Member) -> bool:
+        entry = self.journal.instances.get(member.id)
+        return bool(entry and entry.has_companion)
 
     @property
     def instances(self) -> list[Instance]:

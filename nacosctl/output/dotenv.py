@@ -3,7 +3,8 @@
 import re
 from urllib.parse import quote
 
-from nacosctl.output.result import UNLABELLED, Json, result_word
+from nacosctl.output.result import Json, result_word
+from nacosctl.words import UNLABELLED
 
 STATES = ("live", "canary", "new", "standby", "rejected", "retired")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from nacosctl import words
+from nacosctl.model.journal import Entry
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.output import text
@@ -20,14 +21,14 @@ def history(nacos: Nacos, surveys: list[Survey], limit: int) -> Result:
             yield text.plain("Nothing has been switched with nacosctl yet.")
         for service, entry in entries:
             what = f"{service}: {entry.command}" if len(surveys) > 1 else entry.command
-            changed = f", {words.count(entry.changed, 'instance')} changed"
+            changed = _versions(entry) + f", {words.count(entry.changed, 'instance')} changed"
             yield Text.assemble(
                 (words.moment(entry.at), "dim"),
                 "  ",
                 text.plain(what, "bold"),
                 "  ",
                 text.state(entry.result),
-                changed,
+                text.plain(changed),
             )
             commit = entry.commit and f"commit {entry.commit[:12]}"
             yield text.plain("  " + ", ".join(filter(None, [f"by {entry.user}", commit, entry.url])), "dim")
@@ -41,6 +42,9 @@ def history(nacos: Nacos, surveys: list[Survey], limit: int) -> Result:
             "command": entry.command,
             "result": entry.result,
             "changed": entry.changed,
+            "version": entry.version or None,
+            "before": [name or None for name in entry.before],
+            "after": [name or None for name in entry.after],
         }
         | {
             "user": entry.user,
@@ -51,3 +55,9 @@ def history(nacos: Nacos, surveys: list[Survey], limit: int) -> Result:
         for service, entry in entries
     ]
     return Result(server_json(nacos) | {"history": rows}, blocks)
+
+
+def _versions(entry: Entry) -> str:
+    if entry.before != entry.after:
+        return f", {words.labels(entry.before)} -> {words.labels(entry.after)}"
+    return f", {entry.version}" if entry.version else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from rich.text import Text
 
 from nacosctl import clock, words
-from nacosctl.confirm.verdict import Verdict
+from nacosctl.confirm.safety import Safety
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.flows.status import assess
@@ -22,15 +22,18 @@ from nacosctl.output.result import (
     service_json,
     standing_json,
 )
+from nacosctl.output.safety import safety_json, safety_notes, stoppable
 from nacosctl.planning.plan import Target
+from nacosctl.planning.versions import failed_work
 
 
 def outcome(rollout: Rollout) -> Result:
-    heard = {run.service: run.confirmation.verdict for run in rollout.runs}
+    heard = {run.service: run.confirmation.safety for run in rollout.runs}
     changes = _changes(rollout)
     notes = _notes(rollout, heard)
     seconds = clock.monotonic() - rollout.started
     dry_run = rollout.options.dry_run
+    sentence = _sentence(rollout, list(heard.values()))
 
     def blocks(view: View) -> Iterator[Block]:
         if dry_run and changes:
@@ -51,10 +54,10 @@ def outcome(rollout: Rollout) -> Result:
                 )
             )
             yield text.plain(f"Took {detail}.", "dim")
-            yield text.plain(f"{rollout.headline}{_safety(rollout, heard)}", "bold green")
+            yield text.plain(f"{rollout.headline}{sentence}", "bold green")
 
     document = server_json(rollout.nacos) | {
-        "message": None if dry_run else rollout.headline + _safety(rollout, heard),
+        "message": None if dry_run else rollout.headline + sentence,
         "dry_run": dry_run,
         "seconds": round(seconds, 2),
         "services": [standing_json(assess(run.seen, [])) for run in rollout.runs if run.seen],
@@ -79,6 +82,7 @@ def outcome(rollout: Rollout) -> Result:
             for service, verdict in heard.items()
             for row in verdict.drains
         ],
+        "safe_to_stop": safety_json(list(heard.values()), is_final=rollout.has_answer),
         "notes": notes,
     }
     return Result(document, blocks, conclusion, is_news=bool(changes) or any(map(_moved, rollout.runs)))
@@ -111,37 +115,25 @@ def _no_op(rollout: Rollout) -> bool:
     )
 
 
-def _safety(rollout: Rollout, heard: Mapping[Service, Verdict]) -> str:
+def _sentence(rollout: Rollout, answers: list[Safety]) -> str:
     sent = [target for run in rollout.runs for target in run.writer.sent.values()]
-    if rollout.options.policy.no_wait:
+    if not rollout.has_answer:
         went_offline = any(target.before.enabled and not target.after.enabled for target in sent)
         return " Did not wait: consumers may still call it." * went_offline
-    surveys = [run.seen for run in rollout.runs if run.seen]
-    in_mid_release = any(
-        version.state == "canary" for s in surveys for version in s.journal.versions.values()
+    standby = {
+        row.member.version
+        for run in rollout.runs
+        for row in run.confirmation.safety.drains
+        if run.seen and run.seen.journal.state(row.member.version) == "standby"
+    }
+    names = stoppable(answers)
+    cost = f" Stopping {words.labels(sorted(standby))} gives up the standby that a rollback needs." * bool(
+        standby
     )
-    emptied = not all(any(instance.serving for instance in survey.instances) for survey in surveys)
-    removed = {row.instance.id for verdict in heard.values() for row in verdict.drains}
-    if (
-        emptied
-        or _cut_short(heard)
-        or (in_mid_release and any(run.plan and run.plan.owns_release for run in rollout.runs))
-    ):
-        return ""
-    stoppable: dict[str, None] = {}
-    for survey in surveys:
-        for version, members in survey.by_version.items():
-            gone = [member.instance.address for member in members if member.id in removed]
-            stoppable |= dict.fromkeys([words.label(version)] if len(gone) == len(members) else gone)
-    return f" Safe to stop: {words.listed(stoppable, 4)}." if stoppable else ""
+    return f" Safe to stop: {words.listed(names, 4)}.{cost}" if names else ""
 
 
-def _cut_short(heard: Mapping[Service, Verdict]) -> bool:
-    rows = [row for verdict in heard.values() for row in verdict.consumers]
-    return any(row.state == "assumed" and row.seconds < row.consumer.lag for row in rows)
-
-
-def _notes(rollout: Rollout, heard: Mapping[Service, Verdict]) -> list[str]:
+def _notes(rollout: Rollout, heard: Mapping[Service, Safety]) -> list[str]:
     notes = list(rollout.notes)
     for run in rollout.runs:
         plans = run.rehearsed[-1:] if rollout.options.dry_run else [run.plan]
@@ -149,13 +141,9 @@ def _notes(rollout: Rollout, heard: Mapping[Service, Verdict]) -> list[str]:
         present = {member.id for member in run.seen.members} if run.seen else set()
         if gone := [target.after.address for name, target in run.writer.sent.items() if name not in present]:
             found.append(f"No longer registered: {words.listed(gone)}.")
-        if unheard := [row.instance.address for row in heard[run.service].drains if row.state == "unknown"]:
-            found.append(
-                f"No companion at {words.listed(unheard, 4)}: messages and jobs there were not stopped."
-            )
+        found += safety_notes(heard[run.service])
+        found += [] if rollout.options.dry_run or not run.seen else failed_work(run.seen)
         notes += [f"{run.service}: {note}" if len(heard) > 1 else note for note in found]
-    if _cut_short(heard):
-        notes.append("--assume-after is shorter than a stock consumer's lag: one may still be calling.")
     if rollout.options.no_record:
         notes.append(
             "The record was not updated, so guard and companions may undo this. Repeat it without --no-record."

@@ -17,14 +17,14 @@ from nacosctl.output import text, verdicts
 if TYPE_CHECKING:
     from rich.live import Live
 
-    from nacosctl.confirm.verdict import Verdict
+    from nacosctl.confirm.safety import Safety
     from nacosctl.model.registry import Service
 
 SIGN_OF_LIFE = 10.0
 WORTH_A_LINE = 1.0  # most consumers are pending for less than this, which is no news
 
 
-def _headline(what: str, heard: Mapping[Service, Verdict], left: float | None) -> str:
+def _headline(what: str, heard: Mapping[Service, Safety], left: float | None) -> str:
     left = left or verdicts.longest_wait(heard)
     return what + (f", {words.duration(math.ceil(left))} left" if left else "")
 
@@ -43,7 +43,7 @@ class LogProgress:
         self._line(message)
 
     def waiting(
-        self, what: str, heard: Mapping[Service, Verdict] | None = None, left: float | None = None
+        self, what: str, heard: Mapping[Service, Safety] | None = None, left: float | None = None
     ) -> None:
         heard = heard or {}
         patient = time.monotonic() - self._stepped < WORTH_A_LINE
@@ -88,7 +88,7 @@ class TerminalProgress:
             self._console.print(Text.assemble(self._clock(), text.plain(line)))
 
     def waiting(
-        self, what: str, heard: Mapping[Service, Verdict] | None = None, left: float | None = None
+        self, what: str, heard: Mapping[Service, Safety] | None = None, left: float | None = None
     ) -> None:
         self._show(
             Group(

@@ -19,8 +19,6 @@ if TYPE_CHECKING:  # --help needs none of them
     from nacosctl.model.survey import Member
     from nacosctl.nacos.client import Nacos
 
-UNLABELLED = "unlabelled"  # how a flag or a variable names the instances that have no version label
-
 Json = dict[str, Any]
 
 

@@ -131,14 +131,15 @@ class Screen:
 
     def _error_json(self, failure: Failure) -> Json:
         command = self.command_line(Command(failure.run)) if failure.run else ""
-        return {"code": failure.code, "message": failure.message, "hint": f"{failure.hint} {command}".strip()}
+        hint = f"{failure.advice} {command}".strip()
+        return {"code": failure.code, "message": failure.message, "hint": hint}
 
     def _error_blocks(self, failure: Failure) -> Iterable[Block]:
         yield Text.assemble(
             ("Error: ", "bold red"), text.literal(failure.message, lines=True).replace("\n", "\n       ")
         )
-        if failure.hint:
-            yield text.plain(failure.hint)
+        if failure.advice:
+            yield text.plain(failure.advice)
         if failure.run:
             yield Command(failure.run)
 

@@ -16,6 +16,7 @@ from nacosctl.output.result import (
     Result,
     View,
 )
+from nacosctl.output.safety import stoppable
 from nacosctl.output.status_json import status_json
 from nacosctl.output.verdicts import UNNAMED
 from nacosctl.planning.versions import VersionRow
@@ -54,6 +55,8 @@ def _service(nacos: Nacos, status: Status, view: View, several: bool) -> Iterato
     yield Text()
     facts = [("Alert", text.plain("nothing serves", "bold red"))] * (not status.serves)
     facts.append(("Release", text.plain(_release(status))))
+    if names := stoppable(status.safety):
+        facts.append(("Offline", text.plain(f"safe to stop: {words.listed(names, 4)}")))
     facts += [("Drift", text.plain(drift.text, "red")) for drift in status.drift[:10]] or [
         ("Drift", text.plain("none"))
     ]

@@ -10,6 +10,7 @@ from nacosctl.output.result import (
     server_json,
     standing_json,
 )
+from nacosctl.output.safety import safety_json
 
 
 def status_json(nacos: Nacos, statuses: list[Status], several: bool) -> Json:
@@ -25,6 +26,7 @@ def status_json(nacos: Nacos, statuses: list[Status], several: bool) -> Json:
             for s in statuses
             for consumer in s.consumers
         ],
+        "safe_to_stop": safety_json([one for status in statuses for one in status.safety]),
         "hidden": sum(status.survey.hidden for status in statuses),
     }
 

@@ -14,14 +14,15 @@ from nacosctl.output import text
 from nacosctl.output.grid import Grid
 
 if TYPE_CHECKING:
-    from nacosctl.confirm.verdict import ConsumerRow, DrainRow, Verdict
+    from nacosctl.confirm.safety import DrainRow, Safety
+    from nacosctl.confirm.verdict import ConsumerRow
     from nacosctl.model.registry import Service
 
 MOST_ROWS = 15
 UNNAMED = "(unnamed)"
 
 
-def tables(verdicts: Mapping[Service, Verdict]) -> Iterator[Grid | Text]:
+def tables(verdicts: Mapping[Service, Safety]) -> Iterator[Grid | Text]:
     def named(service: Service) -> str:
         return str(service) if len(verdicts) > 1 else ""
 
@@ -67,7 +68,7 @@ def _time(row: ConsumerRow | DrainRow) -> str:
     return f"{row.seconds:.1f}s" if row.seconds < 100 else words.duration(row.seconds)
 
 
-def lines(service: Service, verdict: Verdict) -> Iterator[tuple[tuple[Service, str], str, str]]:
+def lines(service: Service, verdict: Safety) -> Iterator[tuple[tuple[Service, str], str, str]]:
     """For a log: each row's identity, what counts as a change, and its line."""
     for row in verdict.consumers:
         stack = f" ({row.consumer.stack})" if row.consumer.stack else ""
@@ -85,7 +86,7 @@ def lines(service: Service, verdict: Verdict) -> Iterator[tuple[tuple[Service, s
             yield (service, drain.instance.id), drain.state + drain.reason, line
 
 
-def summary(verdicts: Mapping[Service, Verdict]) -> str:
+def summary(verdicts: Mapping[Service, Safety]) -> str:
     consumers = Counter(row.state for verdict in verdicts.values() for row in verdict.consumers)
     drains = Counter(
         row.state for verdict in verdicts.values() for row in verdict.drains if row.state != "unknown"
@@ -98,7 +99,7 @@ def summary(verdicts: Mapping[Service, Verdict]) -> str:
     return "; ".join(counted)
 
 
-def longest_wait(verdicts: Mapping[Service, Verdict]) -> float | None:
+def longest_wait(verdicts: Mapping[Service, Safety]) -> float | None:
     return max(
         (row.remaining for v in verdicts.values() for row in v.consumers if row.remaining), default=None
     )

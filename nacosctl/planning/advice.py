@@ -17,14 +17,15 @@ class Advice:
 
 def advise(survey: Survey, rows: list[VersionRow], drift: list[Drift]) -> list[Advice]:
     release = survey.journal.release
-    if release and release.phase == "rolling-back":
+    if release and release.phase == "rolling-back" and release.under_way:
         return [Advice("finish the rollback", ("rollback",))]
     standing = release.replaces if release and not release.undone else []
     back = [name for name in standing if survey.ready(name) and survey.journal.state(name) != "retired"]
     undo = [Advice(f"return to {words.labels(back)}", ("rollback",))] if back else []
-    if release and release.phase in ("open", "closing"):
+    if release and release.under_way:
+        name = words.argument(release.version)
         return [
-            Advice(f"finish the release of {release.version}", ("promote", "--version", release.version)),
+            Advice(f"finish the release of {name}", ("promote", "--version", name)),
             *undo,
         ]
     repairs = [Advice("repair the drift", ("guard", "--once"))] if any(one.repair for one in drift) else []
@@ -35,28 +36,38 @@ def advise(survey: Survey, rows: list[VersionRow], drift: list[Drift]) -> list[A
     ][:1]
     if not any(instance.serving for instance in survey.instances):
         repairs += undo
-    forward = [step for row in rows if row.version and (step := _forward(survey, row))]
-    steps = list(dict.fromkeys(repairs + forward + (undo if release and not release.guessed else [])))
-    if not steps and len(survey.enabled_versions()) > 1:
-        return [
+    forward = [step for row in rows for step in _forward(survey, row)]
+    if not forward and len(survey.enabled_versions()) > 1:
+        forward = [
             Advice("several versions serve: make one the only one with nacosctl promote --version VERSION")
         ]
-    return steps or [
-        Advice(f"deploy the next version offline, with a new '{survey.journal.version_key}' label")
-    ]
+    deploy = Advice(f"deploy the next version offline, with a new '{survey.journal.version_key}' label")
+    # Going back is never the next step after a good release.
+    return list(
+        dict.fromkeys((repairs + forward or [deploy]) + (undo if release and not release.guessed else []))
+    )
 
 
-def _forward(survey: Survey, row: VersionRow) -> Advice | None:
-    name, proven = row.version, survey.journal.is_proven
-    beside_the_old = row.state == "live" and not proven(name) and any(map(proven, survey.enabled_versions()))
-    if row.state == "new" or beside_the_old:
+def _forward(survey: Survey, row: VersionRow) -> list[Advice]:
+    name, proven = words.argument(row.version), survey.journal.is_proven
+    beside_the_old = (
+        row.state == "live" and not proven(row.version) and any(map(proven, survey.enabled_versions()))
+    )
+    if row.version and (row.state == "new" or beside_the_old):
+        hold = [
+            Advice(f"{name} takes calls, and no gate has passed it", ("offline", "--version", name))
+        ] * bool(row.online)
         if short := newcomer.unready(survey, name, newcomer.needed(survey, name, None)):
-            return Advice(short, ("wait", "--ready", "--version", name))
-        return Advice(f"switch all calls to {name}", ("promote", "--version", name))
+            return [*hold, Advice(short, ("wait", "--ready", "--version", name))]
+        return [Advice(f"switch all calls to {name}", ("promote", "--version", name)), *hold]
     if row.standby_left is not None:
         when = f"in {words.duration(row.standby_left)}" if row.standby_left else "now"
-        return Advice(
-            f"{name} can be retired {when}",
-            ("retire", "--version", name, *(["--wait"] * bool(row.standby_left))),
-        )
-    return Advice(f"power off {name}: it is {row.state}") if row.state == "retired" else None
+        wait = ["--wait"] * bool(row.standby_left)
+        return [Advice(f"{name} can be retired {when}", ("retire", "--version", name, *wait))]
+    if row.state != "retired":
+        return []
+    if survey.journal.versions[row.version].redeployed:
+        return [
+            Advice(f"if {name} has been deployed anew since it was retired", ("promote", "--version", name))
+        ]
+    return [Advice(f"power off {name}: it is retired")]

@@ -1,6 +1,7 @@
 """The plans of `online`, `offline` and `weight`. Pure."""
 
 import statistics
+from dataclasses import replace
 
 from nacosctl import words
 from nacosctl.model.observe import note_sole_server
@@ -43,6 +44,7 @@ def offline(survey: Survey, selection: Selection, settings: ReleaseSettings) -> 
     plan = Plan(survey)
     chosen = selection.members(survey, may_be_gone=True)
     plan.take_offline(chosen)
+    plan.named = selection.among(survey.departed)
     if selection.addresses:
         for member in chosen:
             if survey.journal.is_on(member.version):
@@ -59,6 +61,15 @@ def offline(survey: Survey, selection: Selection, settings: ReleaseSettings) -> 
                 plan.put(member, "paused")
     if not chosen:
         plan.notes.append(f"{selection} is no longer registered.")
+    return plan
+
+
+def forced_offline(survey: Survey, selection: Selection, settings: ReleaseSettings) -> Plan:
+    """It takes the operator's word that an instance whose report has vanished now runs without the companion."""
+    plan = offline(survey, selection, settings)
+    for name, target in plan.targets.items():
+        if not target.member.reports:
+            plan.targets[name] = replace(target, known=replace(target.known, process="", companion=False))
     return plan
 
 

@@ -74,7 +74,7 @@ def _of_label(survey: Survey, member: Member) -> Drift | None:
 def is_under_way(survey: Survey) -> bool:
     """Whether a release has instances offline on purpose, or has yet to enable them."""
     release = survey.journal.release
-    return survey.journal.writing or bool(release and release.phase in ("open", "rolling-back"))
+    return survey.journal.writing or bool(release and release.under_way and release.phase != "closing")
 
 
 def repair(survey: Survey, born_offline: Collection[str] = ()) -> Plan:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from nacosctl import words
 from nacosctl.errors import Refused
-from nacosctl.model.journal import InstanceEntry, InstanceState, Journal
+from nacosctl.model.journal import InstanceEntry, Journal
+from nacosctl.model.lifecycle import InstanceState
 from nacosctl.model.observe import note_builds
 from nacosctl.model.registry import Instance
 from nacosctl.model.survey import Member, Survey
@@ -45,10 +46,24 @@ class Plan:
         # A later run that turns one of these around supersedes this one.
         self.own_versions: set[str] = set()
         self.owns_release = False
+        self.named: list[Member] = []  # asked for by address, and no longer registered
 
     @property
     def changes(self) -> list[Target]:
         return [target for target in self.targets.values() if target.changes]
+
+    @property
+    def departed(self) -> list[Member]:
+        """Those that it would take offline, had they not left the registry. They may still be draining."""
+        off = {version for version in self.own_versions if not self.journal.is_on(version)}
+        return [member for member in self.survey.departed if member.version in off or member in self.named]
+
+    @property
+    def confirms_release(self) -> bool:
+        """Whether consumers that confirm this plan have thereby confirmed the last switch of the release."""
+        release = self.journal.release
+        by_hand = release and release.phase == "closing" and self.own_versions >= set(release.replaces)
+        return self.owns_release or bool(by_hand)
 
     def put(
         self, member: Member, state: InstanceState, weight: float | None = None, lent: bool = False
@@ -105,7 +120,9 @@ class Plan:
         doubted = set(doubted)
         for name, target in self.targets.items():
             fresh = target.changes or not target.known.served or name in doubted
-            journal.instances[name] = replace(target.known, mark=mark, served=0) if fresh else target.known
+            journal.instances[name] = (
+                replace(target.known, mark=mark, served=0, confirmed=False) if fresh else target.known
+            )
             journal.mark = mark if fresh else journal.mark
         online = [target.member for target in self.targets.values() if target.after.enabled]
         for version in filter(journal.is_on, {member.version for member in online}):

@@ -20,6 +20,7 @@ class Goal:
     version: str
     settings: ReleaseSettings
     by_weight: bool = False
+    ignore_weights: tuple[str, ...] = ()  # the consumers that keep it from going by weight
 
 
 def reached(survey: Survey, version: str) -> int:
@@ -48,7 +49,7 @@ def take_offline(survey: Survey, goal: Goal, step: int) -> Plan:
         if release and release.phase == "open":
             for name in release.replaces:
                 releases.put_on_standby(plan, name, goal.settings)
-            plan.journal.set_phase("closing")
+            plan.journal.move_release("old offline")
         releases.make_sole(plan, goal.version)
         plan.own_versions.update(release.replaces if release else ())
     return plan
@@ -107,6 +108,7 @@ def _open_release(plan: Plan, goal: Goal) -> None:
         journal.release = replace(own, replaces=sorted({*own.replaces, *others}))
     elif others or not journal.is_on(version):
         releases.begin(plan, version, others, goal.settings)
+    journal.forget_attempt(goal.settings.pipeline)
     plan.owns_release = True
 
 
@@ -116,7 +118,7 @@ def _reach(plan: Plan, goal: Goal, step: int) -> None:
     if release and release.phase == "open":
         baked = release.baked if release.share == step else 0
         journal.release = replace(release, share=step, baked=baked, pipeline=goal.settings.pipeline)
-    journal.set_state(version, "live" if step == ALL else "canary", plan.survey.now)
+    journal.move(version, "go live" if step == ALL else "step", plan.survey.now)
     plan.own_versions.add(version)
 
 
@@ -145,7 +147,10 @@ def _split(plan: Plan, goal: Goal, step: int, new: list[Member]) -> None:
             plan.put(member, "online", float(weight), lent=True)
     else:
         counts = shares.by_instances(len(new), len(old), step)
-        hint = "Not every consumer honours weights, so a step is whole instances. Take a larger first step."
+        who = words.listed(goal.ignore_weights, 5)
+        hint = (
+            f"A step is whole instances, since these may not honour weights: {who}. Take a larger first step."
+        )
         _refuse_overshoot(shares.share(*counts), step, goal, hint)
         for members, count in zip((new, old), counts, strict=True):
             spread = _spread(members)

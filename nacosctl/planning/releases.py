@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from nacosctl import words
 from nacosctl.errors import Refused
-from nacosctl.model.journal import Phase, Release
+from nacosctl.model.journal import Release
 from nacosctl.planning.plan import Plan
 
 DEFAULT_STANDBY = 3600.0
@@ -20,9 +20,7 @@ def live_others(plan: Plan, version: str) -> list[str]:
     return [name for name in plan.survey.enabled_versions() if name != version and plan.journal.is_on(name)]
 
 
-def begin(
-    plan: Plan, version: str, replaces: list[str], settings: ReleaseSettings, phase: Phase = "open"
-) -> None:
+def begin(plan: Plan, version: str, replaces: list[str], settings: ReleaseSettings) -> None:
     survey, journal = plan.survey, plan.journal
     for name in replaces:
         if journal.state(name) == "canary":
@@ -31,24 +29,31 @@ def begin(
             )
         journal.versions[name] = replace(journal.versions[name], capacity=len(survey.serving(name)))
     clusters = sorted({member.instance.cluster for member in survey.serving(*replaces)})
-    journal.release = Release(version, replaces, phase, survey.now, settings.pipeline, clusters)
+    journal.release = Release(version, replaces, "open", survey.now, settings.pipeline, clusters)
+    journal.forget_attempt("")
+    journal.forget_attempt(settings.pipeline)
+
+
+def _close_at_once(plan: Plan) -> None:
+    """It has replaced no version that is known to have served, so no later step depends on a confirmation."""
+    plan.journal.move_release("old offline")
+    plan.journal.move_release("confirm")
 
 
 def put_on_standby(plan: Plan, version: str, settings: ReleaseSettings) -> None:
     survey, journal = plan.survey, plan.journal
     if journal.state(version) != "standby":
-        journal.set_state(version, "standby", survey.now)
+        journal.move(version, "replace", survey.now)
         journal.versions[version] = replace(
             journal.versions[version],
             proven=True,
             standby_until=survey.now + round(settings.standby),
             builds=sorted({member.build for member in survey.of(version)} - {""}),
-            redeployed=False,
         )
 
 
 def make_sole(plan: Plan, version: str) -> None:
-    plan.journal.set_state(version, "live", plan.survey.now)
+    plan.journal.move(version, "go live", plan.survey.now)
     plan.journal.versions[version] = replace(plan.journal.versions[version], proven=True)
 
 
@@ -62,12 +67,14 @@ def went_online(plan: Plan, version: str, whole: bool, settings: ReleaseSettings
         journal.releasing(version) or established or (comes_back and release and version in release.replaces)
     ):
         others = live_others(plan, version)
-        begin(plan, version, others, settings, "open" if others else "done")
+        begin(plan, version, others, settings)
+        if not others:
+            _close_at_once(plan)
     if whole:
-        journal.set_state(version, "live", plan.survey.now)
+        journal.move(version, "go live", plan.survey.now)
         plan.own_versions.add(version)
-    elif journal.state(version) in (None, "rejected"):
-        journal.set_state(version, "offline", plan.survey.now)
+    else:
+        journal.move(version, "tried", plan.survey.now)
 
 
 def went_offline(plan: Plan, version: str, settings: ReleaseSettings) -> None:
@@ -76,12 +83,12 @@ def went_offline(plan: Plan, version: str, settings: ReleaseSettings) -> None:
     rest = sorted(plan.enabled_versions_after())
     own = journal.releasing(version)
     if own and (own.phase == "open" or set(rest) & set(own.replaces)):
-        journal.set_state(version, "rejected", now)
-        journal.set_phase("rolled-back" if own.phase == "open" else "reversed")
+        journal.move(version, "reject", now)
+        journal.move_release("new offline")
     elif journal.is_on(version):
         _was_replaced(plan, version, rest, settings)
     elif journal.state(version) is None:
-        journal.set_state(version, "offline", now)
+        journal.move(version, "held back", now)
     else:
         return
     if len(rest) == 1:
@@ -95,14 +102,16 @@ def _was_replaced(plan: Plan, version: str, rest: list[str], settings: ReleaseSe
     if release and in_release and not release.guessed:
         put_on_standby(plan, version, settings)
         if rest == [release.version]:
-            journal.release = replace(release, phase="done", share=100)
+            journal.release = replace(release.after("old offline"), share=100)
         return
     proven = journal.is_proven(version)
     if len(rest) == 1 and (proven or not journal.is_proven(rest[0])):
-        begin(plan, rest[0], [version], settings, "done")
+        begin(plan, rest[0], [version], settings)
         assert journal.release
-        journal.release = replace(journal.release, share=100, guessed=not proven)
+        journal.release = replace(journal.release.after("old offline"), share=100, guessed=not proven)
+        if not proven:
+            _close_at_once(plan)
     if proven:
         put_on_standby(plan, version, settings)
     else:
-        journal.set_state(version, "offline", plan.survey.now)
+        journal.move(version, "held back", plan.survey.now)

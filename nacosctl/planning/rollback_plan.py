@@ -53,6 +53,24 @@ def last_release(survey: Survey, only: str | None) -> Undo | None:
     return Undo(release, [] if release.guessed and only is None else [release.version])
 
 
+def has_nothing_to_undo(survey: Survey, only: str | None, pipeline: str) -> bool:
+    """Whether this `rollback` follows a promote that switched nothing. It must not undo the release before."""
+    journal, release = survey.journal, survey.journal.release
+    if pipeline not in journal.attempts or not release or release.undone:
+        return False
+    if only is not None:
+        return bool(pipeline) and journal.attempts[pipeline] == only
+    if pipeline:
+        return True
+    # With no pipeline to tell by, it may be a failure hook or a person who means the release before.
+    tried = journal.attempts[pipeline]
+    raise Refused(
+        f"The last promote of {survey.service}{f', of {tried},' * bool(tried)} switched nothing, so it needs no rollback.",
+        f"To undo the release before it, of {words.label(release.version)}:",
+        ["rollback", "--version", words.argument(release.version)],
+    )
+
+
 def require_one_release(undos: Mapping[Service, Undo]) -> None:
     """Of several services, one may have had no part in the last release; its own last was a good one."""
     releases = [undo.release for undo in undos.values()]
@@ -106,11 +124,12 @@ def bring_back(survey: Survey, undo: Undo) -> Plan:
         plan.put(member, "online", member.instance.weight, lent=survey.known(member).weight is not None)
     for name in undo.back:
         if survey.ready(name):
-            journal.set_state(name, "live", survey.now)
+            journal.move(name, "go live", survey.now)
             plan.own_versions.add(name)
     last = journal.release
-    finished = last and last.phase == "rolled-back" and last.version == undo.release.version
-    journal.release = replace(undo.release, phase="rolled-back" if finished else "rolling-back")
+    phase = last.phase if last and last.version == undo.release.version else "open"
+    journal.release = replace(undo.release, phase=phase, no_wait=False).after("roll back")
+    journal.forget_attempt("")
     plan.owns_release = True
     return plan
 
@@ -129,7 +148,7 @@ def take_out(survey: Survey, undo: Undo) -> Plan:
     for name in undo.bad:
         went_online = name == undo.release.version and name in survey.enabled_versions()
         if went_online or plan.journal.is_on(name):
-            plan.journal.set_state(name, "rejected", survey.now)
+            plan.journal.move(name, "reject", survey.now)
         plan.own_versions.add(name)
     serving = plan.enabled_versions_after()
     if len(serving) == 1 and serving <= set(undo.back):

@@ -1,7 +1,7 @@
 """Which instances `--version`, `--instance` and `--cluster` name."""
 
 import ipaddress
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from nacosctl import words
@@ -28,7 +28,8 @@ class Selection:
         if self.version is not None:
             chosen = survey.of(self.version)
             was_offline = survey.journal.state(self.version) and not survey.journal.is_on(self.version)
-            if not chosen and not (may_be_gone and was_offline):
+            is_leaving = any(member.version == self.version for member in survey.departed)
+            if not chosen and not (may_be_gone and (was_offline or is_leaving)):
                 raise missing.no_version(survey, self.version)
         if self.cluster and chosen:
             clusters = sorted({member.instance.cluster for member in chosen})
@@ -38,6 +39,21 @@ class Selection:
                 )
             chosen = [member for member in chosen if member.instance.cluster == self.cluster]
         return self._by_address(survey, chosen, may_be_gone) if self.addresses else chosen
+
+    @property
+    def arguments(self) -> list[str]:
+        named = [("--instance", Instance(ip, port).address) for ip, port in self.addresses]
+        named += [("--version", words.argument(self.version))] if self.version is not None else []
+        return [word for pair in named for word in pair]
+
+    def among(self, members: Iterable[Member]) -> list[Member]:
+        wanted = {_normal(*address) for address in self.addresses}
+        return [
+            member
+            for member in members
+            if self.version in (None, member.version) and self.cluster in (None, member.instance.cluster)
+            if not wanted or _normal(member.instance.ip, member.instance.port) in wanted
+        ]
 
     def _by_address(self, survey: Survey, among: list[Member], may_be_gone: bool) -> list[Member]:
         wanted = {_normal(*address): address for address in self.addresses}
@@ -50,7 +66,8 @@ class Selection:
                 for name, was in survey.journal.instances.items()
                 if not was.enabled
             }
-            found |= offline - present
+            leaving = {_normal(m.instance.ip, m.instance.port) for m in self.among(survey.departed)}
+            found |= (offline | leaving) - present
         for address in wanted.keys() - found:
             of = f" of version {self.version}" if self.version else ""
             raise missing.no_instance(survey, Instance(*wanted[address]).address + of)

@@ -24,10 +24,21 @@ def dumps(value: object) -> str:
 
 def loads(kind: type[T], text: str) -> T:
     """Raises ValueError for text that is not a `kind`. Unknown fields are kept or ignored."""
+    # A wait reads the same reports many times a second.
+    is_small_and_frozen = len(text) < 2000 and kind.__dataclass_params__.frozen  # type: ignore[attr-defined]
+    return typing.cast(T, _loads_again(kind, text)) if is_small_and_frozen else _loads(kind, text)
+
+
+def _loads(kind: type[T], text: str) -> T:
     try:
         return typing.cast(T, _convert(kind, json.loads(text), kind.__name__.lower()))
     except RecursionError:
         raise ValueError("nested too deeply") from None
+
+
+@functools.lru_cache(maxsize=2048)
+def _loads_again(kind: Any, text: str) -> Any:
+    return _loads(kind, text)
 
 
 def _set_fields(value: Any) -> dict[str, object]:
@@ -60,6 +71,8 @@ def _shape(kind: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any] | None]:
 
 
 def _convert(kind: Any, value: Any, where: str) -> Any:
+    if kind in (int, float) and type(value) in (int, float) and not abs(value) < 2**63:  # NaN too
+        raise ValueError(f"'{where}' is out of range")
     if type(value) is kind or (kind is float and type(value) is int):
         return value
     origin, args, fields = _shape(kind)

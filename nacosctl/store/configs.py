@@ -38,10 +38,12 @@ class Configs:
             return self._nacos.ask(call, fence, tries)
         except NacosFailure as failure:
             # A wrong password or a missing login is no fault of the store.
-            if WAY_AROUND not in failure.hint and (failure.code != "denied" or failure.run):
-                failure.hint = f"{WAY_AROUND} {failure.hint}".strip()
+            if failure.code != "denied" or failure.run:
+                failure.way_around = WAY_AROUND
             raise
 
 
 def not_stored(data_id: str) -> NacosFailure:
-    return NacosFailure(f"Nacos takes writes of the config {data_id}, but does not store them.", WAY_AROUND)
+    failure = NacosFailure(f"Nacos takes writes of the config {data_id}, but does not store them.")
+    failure.way_around = WAY_AROUND
+    return failure

@@ -67,7 +67,9 @@ class Lease:
                 self._take_again()
             except Unavailable as error:
                 # It has had its tries, and is no fault of the node that was to get the write.
-                raise NacosFailure(error.message, error.hint) from None
+                failure = NacosFailure(error.message, error.hint)
+                failure.way_around = error.way_around
+                raise failure from None
 
     def release(self, tries: int = FEW_TRIES) -> None:
         with contextlib.suppress(NacosFailure):  # then it expires

@@ -42,7 +42,7 @@ def test_a_repeat_finishes_the_wait_that_was_left_and_does_not_begin_again(shop3
     switched = time.monotonic()
     shop3("promote", "--assume-after", "8")
     assert time.monotonic() - switched > 5
-    shop3("promote", "--assume-after", "2", "--timeout", "0")
+    shop3("promote", "--version", "v2", "--assume-after", "2", "--timeout", "0")
 
 
 def test_the_record_remembers_the_version_key(shop3):

@@ -13,7 +13,7 @@ def test_promote_then_rollback_and_each_is_safe_to_repeat(shop):
     assert len(shop("promote").json["changes"]) == 4
     assert shop.serving() == {3, 4}
     assert json.loads(shop.config("intent"))["versions"] == {"v1": "standby", "v2": "live"}
-    assert shop("promote").json["changes"] == []
+    assert shop("promote", "--version", "v2").json["changes"] == []
     assert shop.serving() == {3, 4}
 
     shop("rollback")

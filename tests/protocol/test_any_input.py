@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nacosctl import words
 from nacosctl.cli.settings.resolve import parse
 from nacosctl.cli.settings.table import SPECS
 from nacosctl.errors import BadUsage
@@ -113,3 +114,18 @@ def test_what_is_stored_is_refused_or_survives_being_written_back(kind):
         assert codec.loads(kind, codec.dumps(value)) == value
 
     check()
+
+
+@pytest.mark.parametrize("number", ["NaN", "Infinity", "1e999", "9" * 400], ids=lambda number: number[:8])
+def test_a_number_that_arithmetic_would_choke_on_is_refused(number):
+    instance = f'{{"version":"v1","state":"online","weight":{number}}}'
+    journal = f'{{"format":1,"group":"G","service":"s","version_key":"v","instances":{{"a":{instance}}}}}'
+    assert codec.loads(Journal, journal.replace(number, "0.5")).instances["a"].weight == 0.5
+    for kind, text in ((Journal, journal), (ConsumerReport, f'{{"mark":{number}}}')):
+        with pytest.raises(ValueError, match=r"out of range|unexpected"):
+            codec.loads(kind, text)
+
+
+@pytest.mark.parametrize("epoch", [1_800_000_000_000, 2**62, -(2**40)])
+def test_a_stored_time_beyond_the_calendar_is_shown_as_it_is(epoch):
+    assert words.moment(epoch) == str(epoch)

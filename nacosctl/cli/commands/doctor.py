@@ -17,7 +17,7 @@ def doctor(call: Call) -> None:
         assert first
         # Its exit code is the one that a switch would end with.
         first.message = f"Not ready to switch: {words.listed(dict.fromkeys(f.check for f in faults))}."
-        first.hint, first.run = "Each failed check gives its fix.", ()
+        first.hint, first.way_around, first.run = "Each failed check gives its fix.", "", ()
         raise first
 
 

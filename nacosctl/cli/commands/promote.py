@@ -5,7 +5,7 @@ from nacosctl.cli.settings.table import CONFIRMING, WRITING, Settings
 from nacosctl.cli.verb import HIDDEN_HELP, Verb
 from nacosctl.errors import BadUsage
 from nacosctl.flows import promote as flow
-from nacosctl.flows.track import Request
+from nacosctl.flows.promotion import Request
 from nacosctl.gates.command import CommandGate
 from nacosctl.gates.error_rate import ErrorRateGate
 from nacosctl.gates.gate import Gate

@@ -13,7 +13,17 @@ def retire(call: Call) -> None:
 VERB = Verb(
     "retire",
     retire,
-    ("version", "wait", "dry_run", "reason", "expect_live", "timeout", *REPORTING),
+    (
+        "version",
+        "wait",
+        "dry_run",
+        "reason",
+        "expect_live",
+        "timeout",
+        "assume_after",
+        "watchers",
+        *REPORTING,
+    ),
     ["retire", "retire --version v1 --wait"],
     {
         "version": "Default: the one that the last release replaced.",

@@ -4,6 +4,7 @@ from nacosctl.cli.verb import HIDDEN_HELP, Verb
 from nacosctl.errors import BadUsage
 from nacosctl.flows.drained import drained
 from nacosctl.flows.readiness import ready
+from nacosctl.planning.selection import Selection
 
 
 def wait(call: Call) -> None:
@@ -15,7 +16,7 @@ def wait(call: Call) -> None:
         if settings.ready:
             ready(rollout, settings.version, settings.min_instances)
         else:
-            drained(rollout, settings.version)
+            drained(rollout, Selection(settings.version))
 
 
 VERB = Verb(

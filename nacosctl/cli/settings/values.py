@@ -5,8 +5,8 @@ import re
 
 from nacosctl import words
 from nacosctl.model.registry import MAX_WEIGHT
-from nacosctl.output.result import UNLABELLED
 from nacosctl.protocol.address import parse_servers, split_url
+from nacosctl.words import UNLABELLED
 
 _UNITS = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 _PART = r"(\d+(?:\.\d+)?)\s*(ms|sec|min|s|m|h|d)\s*"

@@ -27,4 +27,4 @@ def warning(check: str, message: str, fix: str, run: tuple[str, ...] = ()) -> Fi
 
 
 def failed(check: str, failure: Failure) -> Finding:
-    return Finding(check, "failed", failure.message, failure.hint, failure.run, failure)
+    return Finding(check, "failed", failure.message, failure.advice, failure.run, failure)

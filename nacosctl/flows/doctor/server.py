@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from nacosctl import words
 from nacosctl.engine.services import require_namespace, user_services
-from nacosctl.errors import Denied, NacosFailure, NotFound, Refused
+from nacosctl.errors import Denied, NacosFailure, NotAnId, NotFound, Refused
 from nacosctl.flows.doctor.finding import Finding, failed, ok, warning
 from nacosctl.model.registry import WATCHERS
 from nacosctl.nacos.client import FEW_TRIES, Nacos
@@ -57,7 +57,7 @@ def namespace(nacos: Nacos) -> Iterator[Finding]:
         require_namespace(nacos)
     except NotFound as failure:
         # Clients may register in a namespace that nobody has created.
-        if "display name" in failure.message or not _has_services(nacos):
+        if isinstance(failure, NotAnId) or not _has_services(nacos):
             yield failed("namespace", failure)
 
 

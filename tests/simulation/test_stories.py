@@ -3,25 +3,20 @@
 import pytest
 
 from nacosctl.errors import Refused
-from nacosctl.flows import retire
-from tests.rollout.world import World
+from tests.simulation.pipeline import journal
+from tests.simulation.team import Team
 
 
 @pytest.fixture
 def world():
-    return World().blue_green()
+    return Team().blue_green()
 
 
 def test_by_hand_and_by_promote_leave_the_same_record(world):
-    by_hand = World().blue_green().online("v2").offline("v1").survey().journal
-    promoted = world.promote().survey().journal
-    assert by_hand.intent() == promoted.intent()
-    for journal in (by_hand, promoted):
-        assert (journal.release.version, journal.release.replaces, journal.release.phase) == (
-            "v2",
-            ["v1"],
-            "done",
-        )
+    for team in (Team().blue_green().online("v2").offline("v1"), world.promote()):
+        assert team.states() == {"v1": "standby", "v2": "live"}
+        release = journal(team)["release"]
+        assert (release["version"], release["replaces"], release["phase"]) == ("v2", ["v1"], "done")
 
 
 def test_only_a_version_that_nacosctl_put_online_is_rejected(world):
@@ -29,7 +24,7 @@ def test_only_a_version_that_nacosctl_put_online_is_rejected(world):
     with pytest.raises(Refused, match="no new version"):
         world.promote()
 
-    booted_online = World().add("v1", 1).add("v2", 2).offline("v2")
+    booted_online = Team().add("v1", 1).add("v2", 2).offline("v2")
     assert booted_online.promote().serving() == {2}
 
 
@@ -44,8 +39,8 @@ def test_several_newcomers_are_listed(world):
         world.add("v3", 5, enabled=False).promote()
 
 
-def test_a_bare_promote_is_a_retry_only_from_the_same_pipeline_or_none(world):
-    world.promote(pipeline="41").promote(pipeline="41").promote()
+def test_a_bare_promote_is_a_retry_only_from_the_same_pipeline(world):
+    world.promote(pipeline="41").promote(pipeline="41")
     with pytest.raises(Refused, match="another pipeline"):
         world.promote(pipeline="42")
     assert world.remove(1, 2).promote(pipeline="41").serving() == {3, 4}
@@ -55,9 +50,9 @@ def test_a_bare_promote_is_a_retry_only_from_the_same_pipeline_or_none(world):
     "redeploy", [lambda w: w.add("v1", 5, enabled=False), lambda w: w.report(1, "b" * 12)]
 )
 def test_a_reused_label_asks_for_the_version(world, redeploy):
-    redeploy(world.report(1).promote())
+    redeploy(world.report(1).promote(pipeline="41"))
     with pytest.raises(Refused, match="changed during standby"):
-        world.promote()
+        world.promote(pipeline="41")
     assert {1, 2} <= world.promote("v1").serving()
     assert world.rollback().serving() == {3, 4}
 
@@ -76,7 +71,7 @@ def test_rollback_to_an_older_standby(world):
 
 
 def test_rollback_refuses_a_standby_whose_build_has_changed():
-    world = World().add("v1", 1, labels={"build": "a1"}).add("v2", 2, enabled=False).promote()
+    world = Team().add("v1", 1, labels={"build": "a1"}).add("v2", 2, enabled=False).promote()
     with pytest.raises(Refused, match="now runs build b2"):
         world.add("v1", 1, labels={"build": "b2"}, enabled=False).rollback()
     assert world.rollback(force=True).serving() == {1}
@@ -94,13 +89,13 @@ def test_the_companions_label_outranks_one_that_the_server_kept(world):
 
 
 def test_unlabelled_instances_are_an_old_version():
-    world = World().add("", 1, 2).add("v2", 3, 4, enabled=False)
+    world = Team().add("", 1, 2).add("v2", 3, 4, enabled=False)
     assert world.promote().serving() == {3, 4}
     assert world.rollback().serving() == {1, 2}
 
 
 def test_a_first_release_has_no_way_back():
-    world = World().add("v1", 1, enabled=False).promote()
+    world = Team().add("v1", 1, enabled=False).promote()
     with pytest.raises(Refused, match="first release"):
         world.rollback()
 
@@ -122,7 +117,7 @@ def test_rollback_after_a_rolling_update_asks_where_to(world):
 
 
 def test_a_version_that_went_offline_cluster_by_cluster_comes_back_whole():
-    world = World().add("v1", 1, cluster="A").add("v1", 2, cluster="B")
+    world = Team().add("v1", 1, cluster="A").add("v1", 2, cluster="B")
     world.add("v2", 3, cluster="A", enabled=False).add("v2", 4, cluster="B", enabled=False).online("v2")
     assert world.offline("v1", cluster="A").guard().serving() == {2, 3, 4}
     assert world.offline("v1", cluster="B").rollback().serving() == {1, 2}
@@ -163,35 +158,30 @@ def test_guard_enables_what_inherited_offline_and_not_what_was_taken_out(world):
 
 
 def test_guard_tells_a_newcomer_that_inherited_online_from_a_rolling_update():
-    rolling = World().blue_green().promote().add("v3", 3)
+    rolling = Team().blue_green().promote().add("v3", 3)
     assert rolling.guard().serving() == {3, 4}
-    inherited = World().blue_green().promote().add("v3", 3).add("v3", 5, enabled=False)
+    inherited = Team().blue_green().promote().add("v3", 3).add("v3", 5, enabled=False)
     assert inherited.guard().serving() == {4}
     assert inherited.promote().serving() == {3, 5}
-    told = World().blue_green().promote().add("v3", 3).report(3, starts_offline=True)
+    told = Team().blue_green().promote().add("v3", 3).report(3, starts_offline=True)
     assert told.guard().serving() == {4}
 
 
 def test_guard_leaves_a_canary_and_an_instance_put_in_by_hand(world):
     assert world.promote(steps=[30]).guard().serving() == {1, 2, 3}
-    assert World().blue_green().online(None, 3).guard().serving() == {1, 2, 3}
+    assert Team().blue_green().online(None, 3).guard().serving() == {1, 2, 3}
 
 
 def test_retire_waits_for_the_standby_and_for_idleness(world):
-    def obstacles():
-        return [
-            obstacle.text for obstacle in retire.Retirement(world.survey(), None).obstacles(world.survey())
-        ]
-
-    world.report(1, busy=["job invoices"], state="draining").promote()
-    assert "on standby until" in obstacles()[0]
-    world.now += 3600
-    assert obstacles() == ["127.0.0.1:1 has not been idle for a minute (job invoices)"]
-    world.report(1, idle=True)
-    assert (
-        "No evidence of idleness from 127.0.0.1:2"
-        in world.apply(retire.Retirement(world.survey(), None).plan).notes[0]
-    )
+    world.report(1).promote()
+    with pytest.raises(Refused, match="on standby until"):
+        world.do("retire")
+    world.report(1, busy=["job invoices"], state="draining", idle=False).clock.pause(3600)
+    with pytest.raises(Refused, match=r"127.0.0.1:1 \(in flight: job invoices"):
+        world.do("retire")
+    with pytest.raises(Refused, match=":1 has not been idle for a minute"):
+        world.report(1, idle=False).do("retire")
+    assert "No evidence of idleness from 127.0.0.1:2" in world.report(1).do("retire").json["notes"][0]
     with pytest.raises(Refused, match="is retired"):
         world.rollback()
 
@@ -200,4 +190,4 @@ def test_retire_after_a_rollback_does_not_pass_for_the_version_that_serves(world
     world.promote().rollback()
     for version, why in ((None, "must keep running"), ("v1", "v1 is live")):
         with pytest.raises(Refused, match=why):
-            retire.retiring(world.survey(), version)
+            world.do("retire", version=version)

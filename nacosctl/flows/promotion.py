@@ -29,24 +29,32 @@ class Request:
     until: int = ALL
     gates: Sequence[Gate] = ()
 
+    @property
+    def traffic_gates(self) -> list[str]:
+        return [gate.name for gate in self.gates if gate.needs_traffic]
+
+    @property
+    def observes(self) -> bool:
+        return bool(self.bake or self.traffic_gates)
+
 
 @dataclass(frozen=True)
-class Track:
+class Promotion:
     run: Run
     goal: Goal
     steps: list[int]
     gatekeeper: Gatekeeper
     reached: int  # the share that it has from an earlier run
+    unfinished: bool  # its gates still count, and a failure rolls it back
 
-    def halves(self, step: int) -> list[Planner]:
-        return [
-            partial(half, goal=self.goal, step=step)
-            for half in (promote_plan.bring_online, promote_plan.take_offline)
-        ]
+    def putting_online(self, step: int) -> Planner:
+        return partial(promote_plan.bring_online, goal=self.goal, step=step)
 
-    @property
-    def unfinished(self) -> bool:
-        return self.reached != ALL
+    def taking_offline(self, step: int) -> Planner:
+        return partial(promote_plan.take_offline, goal=self.goal, step=step)
+
+    def planners(self) -> list[Planner]:
+        return [half(step) for step in self.steps for half in (self.putting_online, self.taking_offline)]
 
     def check_health(self, deciding: bool = False) -> None:
         if self.unfinished:
@@ -69,30 +77,47 @@ class Track:
         )
 
 
-def track_of(rollout: Rollout, request: Request, run: Run, version: str) -> Track:
+def promotion_of(rollout: Rollout, request: Request, run: Run, version: str) -> Promotion:
     survey = run.seen
     assert survey
-    reached = promote_plan.reached(survey, version)
-    steps = _steps(survey, version, request, reached)
-    by_weight = False
-    if set(steps) - {BOTH, ALL}:
-        by_weight = all(consumer.honours_weights for consumer in rollout.consumers(run, survey, []))
+    reached, release = promote_plan.reached(survey, version), survey.journal.releasing(version)
+    unfinished = reached != ALL or bool(release and release.phase != "done")
+    steps = _steps_left(survey, version, request, reached)
+    if steps == [ALL] and unfinished:
+        _refuse_to_skip_gates(rollout, request, survey, version)
+    consumers = rollout.consumers(run, survey, []) if set(steps) - {BOTH, ALL} else []
+    ignore_weights = tuple(str(consumer) for consumer in consumers if not consumer.honours_weights)
     silent = [member.instance.address for member in survey.ready(version) if not member.reports]
     if silent and steps != [ALL] and any(isinstance(gate, ErrorRateGate) for gate in request.gates):
         raise Refused(f"--max-error-rate needs the companion, and these have none: {words.listed(silent)}.")
+    goal = Goal(version, request.settings, bool(consumers) and not ignore_weights, ignore_weights)
     needed = newcomer.needed(survey, version, request.min_instances)
-    gatekeeper = Gatekeeper(run, version, needed, request.gates)
-    return Track(run, Goal(version, request.settings, by_weight), steps, gatekeeper, reached)
+    return Promotion(run, goal, steps, Gatekeeper(run, version, needed, request.gates), reached, unfinished)
 
 
-def _steps(survey: Survey, version: str, request: Request, reached: int) -> list[int]:
-    """Those that are left. A release never goes backwards."""
+def _steps_left(survey: Survey, version: str, request: Request, reached: int) -> list[int]:
+    """A release never goes backwards."""
     others = [name for name in survey.enabled_versions() if name != version]
     if reached == ALL or (request.until == ALL and not survey.serving(*others)):
         return [ALL]
     ahead = sorted({step for step in (*request.steps, request.until) if reached < step <= request.until})
     release = survey.journal.releasing(version)
     resumed = bool(release and survey.journal.state(version) == "canary")
-    observes = bool(request.bake) or any(gate.needs_traffic for gate in request.gates)
     # The step that an earlier run reached is taken again, to finish its bake and to check its gates.
-    return [reached, *ahead] if resumed or (observes and ahead == [ALL]) else ahead
+    return [reached, *ahead] if resumed or (request.observes and ahead == [ALL]) else ahead
+
+
+def _refuse_to_skip_gates(rollout: Rollout, request: Request, survey: Survey, version: str) -> None:
+    """No step is left at which a gate could judge real calls."""
+    release = survey.journal.releasing(version)
+    passed = release.judged if release and release.share == ALL else []
+    if not (skipped := [name for name in request.traffic_gates if name not in passed]):
+        return
+    is_last_step = bool(release and release.share == ALL)
+    why = f"{version} is past its steps" if is_last_step else f"no other version of {survey.service} serves"
+    is_first_release = survey.by_version.keys() == {version} and survey.journal.versions.keys() <= {version}
+    if not (is_first_release or rollout.options.force):
+        raise Refused(
+            f"{words.listed(skipped)} cannot be checked, since {why}.", "To go on without that, pass --force."
+        )
+    rollout.notes.append(f"{words.listed(skipped)} was not checked, since {why}.")

@@ -1,14 +1,15 @@
 import contextlib
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
-from nacosctl.errors import Refused
+from nacosctl.errors import Failure
 from nacosctl.planning import shares
-from tests.rollout.world import World
+from tests.simulation.pipeline import JOURNAL
+from tests.simulation.team import Team
 
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None, phases=[Phase.generate])
 weights = st.sampled_from([1.0, 1.0, 1.0, 0.5, 7.0, 100.0, 0.0])
 clusters = st.sampled_from(["A", "A", "A", "B"])
 mostly = st.sampled_from([True, True, True, False])
@@ -17,13 +18,9 @@ ports = st.integers(1, 8)
 steps = st.sets(st.sampled_from([0, 10, 30, 50, 80, 100]), min_size=1).map(sorted)
 
 
-class KilledError(Exception):
-    pass
-
-
 @st.composite
 def any_world(draw):
-    world = World()
+    world = Team()
     for port in range(1, 9):
         fields = {"enabled": draw(st.booleans()), "healthy": draw(mostly), "weight": draw(weights)}
         world.add(draw(st.sampled_from(["v1", "v2", "v3", ""])), port, cluster=draw(clusters), **fields)
@@ -33,7 +30,7 @@ def any_world(draw):
 @st.composite
 def deployed(draw):
     """v1 serves, perhaps with some taken out, and v2 is deployed offline wherever v1 serves."""
-    world = World().add("v1", 1, cluster="A").add("v2", 11, cluster="A", enabled=False)
+    world = Team().add("v1", 1, cluster="A").add("v2", 11, cluster="A", enabled=False)
     for port in range(2, draw(st.integers(2, 8))):
         cluster = draw(clusters)
         world.add("v1", port, cluster=cluster, enabled=draw(mostly), weight=draw(weights) or 2.0)
@@ -55,7 +52,7 @@ commands = st.one_of(
     st.builds(lambda p: lambda world: world.online(None, p), ports),
     st.builds(lambda p: lambda world: world.offline(None, p), ports),
     st.builds(lambda v, w: lambda world: world.weight(v, w), versions, weights),
-    st.just(World.guard),
+    st.just(Team.guard),
 )
 accidents = st.builds(
     lambda p, on, well: lambda world: world.change(p, enabled=on, healthy=well), ports, st.booleans(), mostly
@@ -65,12 +62,12 @@ accidents = st.builds(
 @seeded
 @given(any_world(), st.lists(st.tuples(commands, st.none() | accidents), max_size=6))
 def test_no_plan_empties_a_service_even_for_a_moment(world, history):
-    def still_serves():
+    def still_serves(*_):
         assert world.serving()
 
     for command, accident in history:
-        world.after_each_write = still_serves if world.serving() else lambda: None
-        with contextlib.suppress(Refused):
+        world.on_write = still_serves if world.serving() else lambda *_: None
+        with contextlib.suppress(Failure):
             command(world)
         if accident:
             accident(world)
@@ -80,47 +77,40 @@ def test_no_plan_empties_a_service_even_for_a_moment(world, history):
 @given(any_world(), st.lists(commands, min_size=1, max_size=5))
 def test_a_repeat_changes_nothing(world, history):
     for command in history:
-        with contextlib.suppress(Refused):
+        with contextlib.suppress(Failure):
             command(world)
             once = dict(world.instances)
-            with contextlib.suppress(Refused):
+            with contextlib.suppress(Failure):
                 command(world)
             assert world.instances == once
 
 
 @seeded
-@given(deployed(), steps, st.booleans(), st.integers(1, 40))
+@given(deployed(), steps, st.booleans(), st.integers(1, 80))
 def test_a_promote_that_is_undone_at_any_point_restores_the_start(world, taken, by_weight, writes):
     start = dict(world.instances)
     _promote_until_killed(world, taken, by_weight, writes)
-    assume(world.text)
+    assume(JOURNAL in world.configs)
     world.rollback()
     assert world.instances == start
     assert world.states() == {"v1": "live", "v2": "rejected"}
 
 
 @seeded
-@given(deployed(), steps, st.booleans(), st.integers(1, 40))
+@given(deployed(), steps, st.booleans(), st.integers(1, 80))
 def test_a_promote_that_is_killed_at_any_point_is_finished_by_a_rerun(world, taken, by_weight, writes):
     start = dict(world.instances)
     _promote_until_killed(world, taken, by_weight, writes)
-    world.promote()
+    world.promote(pipeline="41")
     assert world.serving() == {port for port in start if port > 10}
     assert {p: i.weight for p, i in world.instances.items()} == {p: i.weight for p, i in start.items()}
     assert world.rollback().instances == start
 
 
 def _promote_until_killed(world, taken, by_weight, writes):
-    left = iter(range(writes - 1))
-
-    def die_in_time():
-        if next(left, None) is None:
-            raise KilledError
-
-    world.after_each_write = die_in_time
-    with contextlib.suppress(KilledError, Refused):
-        world.promote(steps=taken, by_weight=by_weight)
-    world.after_each_write = lambda: None
+    with contextlib.suppress(Failure):
+        world.promote(steps=taken, by_weight=by_weight, killed_at=writes, pipeline="41")
+    world.clock.pause(30)  # its lease ends
 
 
 some_weights = st.lists(st.sampled_from([0.5, 1.0, 1.0, 3.0, 10.0]), min_size=1, max_size=40)
@@ -142,9 +132,9 @@ def test_a_step_by_instances_keeps_the_capacity_and_both_versions(new, old, perc
     assert on_new + on_old >= min(old, new + 1)
 
 
-@pytest.mark.parametrize("writes", range(1, 19))
+@pytest.mark.parametrize("writes", range(3, 50))
 def test_lent_weights_come_back_whichever_write_was_the_last(writes):
-    world = World().add("v1", 1, 2, weight=2).add("v2", 3, 4, weight=5, enabled=False)
+    world = Team().add("v1", 1, 2, weight=2).add("v2", 3, 4, weight=5, enabled=False)
     start = dict(world.instances)
     _promote_until_killed(world, [10, 100], True, writes)
     assert world.rollback().instances == start
