@@ -46,7 +46,8 @@ class Call:
     def scopes(self, required: bool = True) -> list[Scope]:
         settings = self.settings
         scopes = [
-            Scope(service, settings.version_key, settings.instance) for service in resolve.services(settings)
+            Scope(service, settings.version_key, settings.instance, watchers=settings.watchers)
+            for service in resolve.services(settings)
         ]
         if required and not scopes:
             raise BadUsage(

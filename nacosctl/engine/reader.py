@@ -28,6 +28,7 @@ class Scope:
     version_key: str | None = None  # None: the record's, else the default
     addresses: Sequence[tuple[str, int]] = ()  # where to look for instances that the server hides
     application: str = ""  # of a Dubbo interface that several applications provide
+    watchers: Sequence[str] = ()  # subscribers that never call
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from nacosctl import clock, words
-from nacosctl.confirm.consumers import Consumer, SeenConsumers
+from nacosctl.confirm.consumers import Consumer, SeenConsumers, fixes
 from nacosctl.confirm.evidence import read_evidence
 from nacosctl.confirm.safety import Safety
 from nacosctl.confirm.verdict import witnesses
@@ -73,12 +73,17 @@ class Rollout:
                         "--require-confirmed is set, and these cannot confirm: "
                         + words.listed(f"{consumer} ({consumer.silence})" for consumer in silent)
                         + ".",
-                        "Add the companion to them, or leave out --require-confirmed.",
+                        " ".join(
+                            [*fixes(silent), "To wait for them instead, leave out --require-confirmed."]
+                        ),
                     )
 
     def consumers(self, run: Run, survey: Survey, switched: list[Instance]) -> list[Consumer]:
         seen_consumers = SeenConsumers(self.nacos.has_grpc).update(read_evidence(self.nacos, run.service))
-        return seen_consumers.consumers(witnesses(switched, survey.instances), self.options.policy.timed_wait)
+        policy = self.options.policy
+        return seen_consumers.consumers(
+            witnesses(switched, survey.instances), policy.timed_wait, policy.watchers
+        )
 
     def give_time(self) -> None:
         """--timeout applies anew to what follows."""

@@ -18,6 +18,7 @@ from nacosctl.model.registry import SNAPSHOT_LAG, Instance
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.planning import supersede
+from nacosctl.planning.avoided_label import check_still_called
 from nacosctl.planning.expected import check_expected
 from nacosctl.planning.plan import Plan, Planner, Target, check_floor
 from nacosctl.store.lease import Lease, NoLease
@@ -71,6 +72,7 @@ class Run:
         for planner in planners:
             plan = planner(survey)
             check_floor(plan, self.options.force)
+            check_still_called(plan, self.options.force)
             self.rehearsed.append(plan)
             self._goal |= {name: target.after for name, target in plan.targets.items()}
             survey = plan.result()

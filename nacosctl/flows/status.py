@@ -52,16 +52,21 @@ def survey_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Survey:
 def status_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Status:
     survey = Reader(nacos, scope, Record(nacos, scope.service), lenient).survey(read_evidence)
     seen_consumers = SeenConsumers(nacos.has_grpc).update(survey.evidence)
-    status = assess(survey, seen_consumers.consumers(witnesses([], survey.instances)))
+    status = assess(
+        survey, seen_consumers.consumers(witnesses([], survey.instances), watchers=scope.watchers)
+    )
+    policy = Policy(watchers=tuple(scope.watchers))
     released = [row.version for row in status.versions if row.state != "new"]
-    return replace(status, safety=[one for version in released if (one := _safety(nacos, survey, version))])
+    return replace(
+        status, safety=[one for version in released if (one := _safety(nacos, survey, version, policy))]
+    )
 
 
-def _safety(nacos: Nacos, survey: Survey, version: str) -> Safety | None:
+def _safety(nacos: Nacos, survey: Survey, version: str, policy: Policy) -> Safety | None:
     running = [*survey.of(version), *(m for m in survey.departed if m.reports and m.version == version)]
     if not (offline := [member for member in running if not member.instance.enabled]):
         return None
-    confirmation = Confirmation(nacos, survey.service, Policy())
+    confirmation = Confirmation(nacos, survey.service, policy)
     confirmation.open(switch_of(survey, offline, {}), offline)
     return confirmation.weigh(survey, survey.evidence, clock.monotonic())
 

@@ -134,5 +134,6 @@ def consumer_json(service: Service, consumer: Consumer, state: str, reason: str)
         "stack": consumer.stack or None,
         "state": state,
         "reason": reason or None,
+        "fix": consumer.fix or None,
         "honours_weights": consumer.honours_weights,
     }

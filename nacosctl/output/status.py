@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from nacosctl import words
-from nacosctl.confirm.consumers import Consumer
+from nacosctl.confirm.consumers import ADD_THE_COMPANION, Consumer, fixes
 from nacosctl.errors import Failure
 from nacosctl.flows.status import Status
 from nacosctl.nacos.client import Nacos
@@ -62,6 +62,7 @@ def _service(nacos: Nacos, status: Status, view: View, several: bool) -> Iterato
     ]
     if len(status.drift) > 10:
         facts.append(("Drift", text.plain(f"and {len(status.drift) - 10} more", "red")))
+    facts += [("Fix", text.plain(fix)) for fix in fixes(status.consumers) if ADD_THE_COMPANION not in fix]
     facts += [("Note", text.plain(note)) for note in (*_weight_note(status), *status.notes)]
     yield text.table(("", ""), ((Text(name.ljust(LEAD - 2), "bold dim"), value) for name, value in facts))
     for index, advice in enumerate(status.advice):
@@ -110,7 +111,9 @@ def _version_row(status: Status, row: VersionRow, view: View) -> list[str | Text
 def _consumer_rows(consumers: list[Consumer]) -> Iterator[list[str | Text]]:
     alike: dict[tuple[str, str, str], list[Consumer]] = {}
     for consumer in sorted(consumers, key=lambda consumer: bool(consumer.silence)):
-        how = f"assumed after {consumer.lag:.0f}s: {consumer.silence}" if consumer.silence else "confirms"
+        how = "watching" if consumer.watching else "confirms"
+        if consumer.silence:
+            how = f"assumed after {consumer.lag:.0f}s: {consumer.silence}"
         alike.setdefault((consumer.app, consumer.stack, how), []).append(consumer)
     for (app, stack, how), group in alike.items():
         more = f" +{len(group) - 1}" * (len(group) > 1)

@@ -20,9 +20,7 @@ def status_json(nacos: Nacos, statuses: list[Status], several: bool) -> Json:
             instance_json(s.survey.service, member) for s in statuses for member in s.survey.members
         ],
         "consumers": [
-            consumer_json(
-                s.survey.service, consumer, "assumed" if consumer.silence else "confirmed", consumer.silence
-            )
+            consumer_json(s.survey.service, consumer, consumer.at_a_switch, consumer.silence)
             for s in statuses
             for consumer in s.consumers
         ],

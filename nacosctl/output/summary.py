@@ -36,7 +36,9 @@ def markdown(occasion: Occasion, document: Json) -> str:
             ("Consumer", "Address", "State", "Note"),
             (
                 (row["app"], row["address"], row["state"], row["reason"])
-                for row in sorted(document.get("consumers", ()), key=lambda row: row["state"] == "confirmed")
+                for row in sorted(
+                    document.get("consumers", ()), key=lambda row: row["state"] in ("confirmed", "watching")
+                )
             ),
         ),
         _table(

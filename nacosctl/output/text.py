@@ -11,7 +11,7 @@ from nacosctl.output.grid import Column, Grid
 STYLES = {
     "green": ("live", "online", "confirmed", "confirms", "drained", "healthy", "done"),
     "yellow": ("canary", "pending", "draining", "started", "taken"),
-    "cyan": ("standby", "new", "assumed"),
+    "cyan": ("standby", "new", "watching", "assumed"),
     "red": ("rejected", "unhealthy", "rolled", "partly", "not", "cancelled"),
     "dim": ("offline", "retired", "unknown"),
 }

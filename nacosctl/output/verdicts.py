@@ -29,7 +29,7 @@ def tables(verdicts: Mapping[Service, Safety]) -> Iterator[Grid | Text]:
     consumers = [(s, row) for s, verdict in verdicts.items() for row in verdict.consumers]
     drains = [(s, row) for s, verdict in verdicts.items() for row in verdict.drains if row.state != "unknown"]
     if consumers:
-        consumers.sort(key=lambda pair: ("pending", "assumed", "confirmed").index(pair[1].state))
+        consumers.sort(key=lambda pair: ("pending", "assumed", "confirmed", "watching").index(pair[1].state))
         yield Text()
         yield text.table(
             ("SERVICE", "CONSUMER", "ADDRESS", "STACK", "STATE", "TIME", "NOTE"),
@@ -73,7 +73,7 @@ def lines(service: Service, verdict: Safety) -> Iterator[tuple[tuple[Service, st
     for row in verdict.consumers:
         stack = f" ({row.consumer.stack})" if row.consumer.stack else ""
         state = f"pending, assumed in {math.ceil(row.remaining)}s" if row.remaining else row.state
-        detail = f": {row.reason}" if row.reason else f" after {_time(row)}"
+        detail = f": {row.reason}" if row.reason else f" after {_time(row)}" * (row.state != "watching")
         yield (
             (service, row.consumer.id),
             row.state + row.reason,

@@ -23,6 +23,7 @@ class ConsumerReport:
     ages: dict[str, int] = field(default_factory=dict)
     streams: Names = field(default_factory=Names)
     watching: bool = False
+    avoids_label: str = ""
     why: str = ""
     fix: str = ""
 

@@ -3,12 +3,14 @@
 import uuid
 from dataclasses import replace
 
+from nacosctl.protocol import carrier, names
 from testbed import python as py
 from testbed.accounts import account, pipeline_grants
 from testbed.cluster import together
 from testbed.ports import free_port
 from testbed.process import wait_until
 from testbed.proxy import Proxy, answer
+from testbed.registry import Registry
 from tests.resilience.helpers import configs, set_protect_threshold, side_by_side
 
 
@@ -81,11 +83,23 @@ def test_a_closed_grpc_port_and_clocks_that_differ(open_shop):
 
 def test_missing_labels_and_a_damaged_record(open_shop):
     shop = open_shop("1.4").add(None, 1, metadata={"deploy": "blue"})
-    assert "--version-key from: deploy" in found(shop("doctor", code=4), "labels", "failed")
+    assert "--version-key from: deploy" in found(shop("doctor"), "labels", "warning")
     assert "127.0.0.1:1" in found(shop.add("v2", 2)("doctor"), "labels", "warning")
     shop.put_config("journal", "{")
     shown = shop("doctor", as_json=False, code=4)
     assert "is damaged" in shown.stdout and "Fix: Restore it" in shown.stdout
+
+
+def test_a_label_that_a_consumers_balancer_avoids(shop3):
+    shop3.add(None, 1, metadata={"release": "a"}).add("v2", 2, enabled=False, metadata={"release": "b"})
+    (line,) = carrier.split("c" * 12, 1, '{"app":"blade-gateway","avoids_label":"version"}')
+    reports = names.consumers("DEFAULT_GROUP", shop3.service)
+    Registry(shop3.server).register(reports, "127.0.0.2", 1, metadata={"report": line}, group=names.GROUP)
+    wait_until(lambda: "blade-gateway" in shop3("doctor", code=None).stdout, "the report to show")
+
+    assert "set version_key" in found(shop3("doctor", code=4), "labels", "failed")
+    assert "blade-gateway" in shop3("promote", "--version", "v2", code=4).stdout
+    found(shop3("doctor", "--version-key", "release"), "labels", "ok")
 
 
 def test_consumers_without_the_companion(shop3):

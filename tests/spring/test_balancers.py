@@ -166,7 +166,7 @@ def test_a_process_that_only_subscribes_is_watching(rnacos, consumer, listed, na
 
     result = nacosctl(rnacos, service, "offline", "--version", "v1", "--assume-after", "0").json
 
-    assert [row["state"] for row in result["consumers"] if row["address"]] == ["confirmed"]
+    assert [row["state"] for row in result["consumers"] if row["address"]] == ["watching"]
     assert get(consumer.url, service=service) == "v2"
     until_consumer(rnacos, service, lambda report: "watching" not in report)
 
@@ -183,6 +183,7 @@ def test_a_client_that_the_starter_cannot_count_ends_the_vouching(rnacos, consum
     )
     row = offline_v1(service)
     assert row["state"] == "assumed"
+    assert "its own code asks the balancer" in row["reason"]
 
 
 def test_a_service_from_another_discovery_client_is_still_called(rnacos, consumer, backends):

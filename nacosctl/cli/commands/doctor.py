@@ -21,4 +21,6 @@ def doctor(call: Call) -> None:
         raise first
 
 
-VERB = Verb("doctor", doctor, ("instance",), ["doctor", "doctor -s orders"], {"instance": HIDDEN_HELP})
+VERB = Verb(
+    "doctor", doctor, ("instance", "watchers"), ["doctor", "doctor -s orders"], {"instance": HIDDEN_HELP}
+)

@@ -64,7 +64,7 @@ def _watch(call: Call, scopes: list[Scope], statuses: list[Status]) -> None:
 VERB = Verb(
     "status",
     status,
-    ("check", "watch", "all", "instance", *REPORTING),
+    ("check", "watch", "all", "instance", "watchers", *REPORTING),
     ["status -s orders", "status --all", "status --check", "status --dotenv release.env"],
     {"instance": HIDDEN_HELP},
     flags_only=("summary",),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from nacosctl import words
+from nacosctl.confirm.consumers import ADD_THE_COMPANION, fixes
 from nacosctl.engine.reader import Scope
 from nacosctl.engine.services import require_service
 from nacosctl.errors import BadUsage, NacosFailure, Refused
@@ -13,10 +14,9 @@ from nacosctl.flows.status import Status, status_of
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.planning import missing
+from nacosctl.planning.avoided_label import OTHER_KEY, avoiders
 from nacosctl.store.claims import Claims
 from nacosctl.store.record import UnreadableRecord
-
-ADD_THE_COMPANION = "Add the Spring Boot starter, or the Python companion."
 
 
 def check(nacos: Nacos, scope: Scope) -> list[Finding]:
@@ -39,7 +39,15 @@ def check(nacos: Nacos, scope: Scope) -> list[Finding]:
 def _labels(survey: Survey) -> Iterator[Finding]:
     key, bare = survey.journal.version_key, survey.of("")
     fix = f"Register each with the metadata {key}=VERSION; in Spring, spring.cloud.nacos.discovery.metadata.{key}."
-    if bare and len(bare) == len(survey.members):
+    if avoiding := avoiders(survey, key):
+        message = (
+            f"Untagged calls go only to instances without the label '{key}' from: {words.listed(avoiding)}."
+        )
+        if len(bare) < len(survey.members):
+            yield failed("labels", Refused(message, OTHER_KEY))
+        else:
+            yield warning("labels", message, OTHER_KEY)
+    elif bare and len(bare) == len(survey.members):
         keys = Counter(
             name for member in bare for name in member.instance.metadata if "preserved." not in name
         )
@@ -47,7 +55,13 @@ def _labels(survey: Survey) -> Iterator[Finding]:
             fix += (
                 f" Or choose with --version-key from: {words.listed(name for name, _ in keys.most_common())}."
             )
-        yield failed("labels", Refused(f"No instance has the label '{key}'.", fix))
+        if key == "version":
+            fix += f" On SpringBlade, that key keeps calls away. {OTHER_KEY}"
+        yield warning(
+            "labels",
+            f"No instance has the label '{key}'. roll needs none; promote needs it on the new version.",
+            fix,
+        )
     elif bare:
         where = words.listed((member.instance.address for member in bare), 4)
         yield warning("labels", f"These have no label '{key}', and count as an old version: {where}.", fix)
@@ -97,6 +111,13 @@ def _companions(status: Status) -> Iterator[Finding]:
             message = f"{member.instance.address} cannot read the intent: {error}"
             yield warning("providers", message, "Grant its account r on the config of the group NACOSCTL.")
     if silent := [f"{consumer} ({consumer.silence})" for consumer in status.consumers if consumer.silence]:
-        yield warning("consumers", f"These get the timed wait: {words.listed(silent, 5)}.", ADD_THE_COMPANION)
+        fix = (
+            " ".join(fixes(status.consumers)) or "If nobody else calls it, --assume-after shortens the wait."
+        )
+        yield warning("consumers", f"These get the timed wait: {words.listed(silent, 5)}.", fix)
     else:
-        yield ok("consumers", f"{words.count(len(status.consumers), 'consumer')} can confirm a switch.")
+        watching = sum(consumer.watching for consumer in status.consumers)
+        confirming = words.count(len(status.consumers) - watching, "consumer")
+        yield ok(
+            "consumers", f"{confirming} can confirm a switch{f'; watching: {watching}' * bool(watching)}."
+        )
