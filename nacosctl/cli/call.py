@@ -101,6 +101,7 @@ class Call:
             force=settings.force,
             dry_run=settings.dry_run,
             no_record=settings.no_record,
+            switch_expiry=settings.switch_expiry,
             expect_live=settings.expect_live,
         )
 

@@ -20,6 +20,7 @@ class Options:
     dry_run: bool = False
     no_record: bool = False
     expect_live: str | None = None
+    switch_expiry: float = 60.0
 
     def entry(self, now: int) -> Entry:
         """A new run's line in the history."""

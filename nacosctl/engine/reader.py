@@ -54,7 +54,10 @@ class Reader:
         members = in_order(member(i, journal.version_key, reports.get(i.id, {})) for i in listing.instances)
         notes = [*self._notes, *sorted(evidence.notes)]
         now = int(self.nacos.now())
-        return observe(Survey(service, members, journal, stored, now, listing.hidden, evidence, notes))
+        clustered = self.nacos.has_switch_log
+        return observe(
+            Survey(service, members, journal, stored, now, listing.hidden, evidence, notes, clustered)
+        )
 
     def listing(self, known: Collection[tuple[str, int]] = ()) -> Listing:
         return self.merged(self.listings(known))

@@ -181,7 +181,7 @@ class Run:
         if journal.mark == mark and survey.evidence.marks and not self.options.policy.no_wait:
             self.lease.keep()
             self.confirmation.marks.announce(mark, len(survey.evidence.marks))
-        if plan.changes or doubted:
+        if plan.changes or doubted or (journal.mark == mark and self.nacos.is_cluster):
             self._read_back = self.writer.carry_out(plan).instances, clock.monotonic()
         self._ahead = None
         self.seen = survey.with_instances(plan.instances_after(), journal)

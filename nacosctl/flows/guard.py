@@ -1,14 +1,17 @@
 """`guard`: repairing drift, once or for as long as it runs."""
 
+import contextlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from nacosctl import clock, words
+from nacosctl.engine import lasting
 from nacosctl.engine.options import Options
 from nacosctl.engine.progress import Progress
 from nacosctl.engine.reader import Scope
 from nacosctl.engine.run import Run
-from nacosctl.errors import Cancelled, Failure
+from nacosctl.errors import Cancelled, Failure, Locked
 from nacosctl.model.registry import Service
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
@@ -29,6 +32,7 @@ class Watcher:
     """Remembers which instances it saw register offline: nobody can have taken those out."""
 
     born_offline: set[str] = field(default_factory=set)
+    renewed_at: float = -math.inf
     _enabled: dict[tuple[str, str], bool] | None = None  # by id and version, as last seen
     _taken_out: dict[tuple[str, str], None] = field(default_factory=dict)
     _seen_at: float = 0
@@ -64,8 +68,13 @@ class Guard:
 
     def once(self, scope: Scope) -> Round:
         run = Run(self._nacos, scope, self._options, self._progress)
-        watcher = self._watchers.setdefault(scope.service, Watcher())
-        survey = run.survey()
+        run.survey()
+        lasting.renew_and_look(run)
+        return self._repair(run)
+
+    def _repair(self, run: Run) -> Round:
+        watcher = self._watchers.setdefault(run.service, Watcher())
+        survey = run.seen or run.survey()
         watcher.see(survey, clock.monotonic())
         plan = drift.repair(survey, watcher.born_offline)
         if plan.changes and not self._options.dry_run:
@@ -75,7 +84,7 @@ class Guard:
             assert run.plan and run.seen
             plan, survey = run.plan, run.seen
             watcher.see(survey, clock.monotonic())
-        return Round(scope.service, plan.describe(), drift.find_drift(survey, watcher.born_offline))
+        return Round(run.service, plan.describe(), drift.find_drift(survey, watcher.born_offline))
 
     def forever(self, scopes: Callable[[], list[Scope]], pushes: Pushes) -> None:
         while True:
@@ -106,13 +115,23 @@ class Guard:
 
     def _tend(self, scope: Scope) -> None:
         try:
-            found = self.once(scope)
+            run = Run(self._nacos, scope, self._options, self._progress)
+            found = self._repair(run)
+            self._renew_if_due(run, found)
             news = {f"{scope.service}: left as it is: {one.text}" for one in found.left}
         except Cancelled:
             raise
         except Failure as failure:
             news = {f"{scope.service}: {failure.message}"}
         self._say(scope.service, news)
+
+    def _renew_if_due(self, run: Run, found: Round) -> None:
+        watcher, now = self._watchers[run.service], clock.monotonic()
+        # After a repair the run has ended, and the next round will do.
+        if not found.repaired and now - watcher.renewed_at >= max(self._options.switch_expiry / 2, POLL):
+            watcher.renewed_at = now
+            with contextlib.suppress(Locked):
+                lasting.renew(run, patience=0)
 
     def _say(self, service: Service | None, news: set[str]) -> None:
         for text in sorted(news - self._said.get(service, set())):

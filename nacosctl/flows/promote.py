@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from nacosctl.engine.lasting import wait_out_expiry
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.errors import Locked, Refused, Superseded
@@ -93,6 +94,7 @@ def _prepare(rollout: Rollout, request: Request, attempt: Attempt) -> dict[Run, 
         attempt.record()
     if short := wait_until_ready(rollout, versions, request.min_instances, before_waiting=attempt.record):
         raise Refused(f"{short}.", "Wait for the deployment, or accept fewer with --min-instances N.")
+    wait_out_expiry(rollout, versions)
     rollout.give_time()  # a slow deployment must not use up the time that the switch needs
     promotions = {run: promotion_of(rollout, request, run, versions[run]) for run in rollout.runs}
     for unit in rollout.units:

@@ -5,10 +5,13 @@ from functools import partial
 from nacosctl import clock, words
 from nacosctl.confirm.safety import Safety
 from nacosctl.engine.drain_watch import DrainWatch
+from nacosctl.engine.lasting import renew_and_look
+from nacosctl.engine.nodes import check_nodes
 from nacosctl.engine.rollout import Rollout, note_safe
 from nacosctl.engine.run import Run
 from nacosctl.errors import Refused, TimedOut
 from nacosctl.model.survey import Survey
+from nacosctl.nacos.parallel import each
 from nacosctl.planning.expected import check_expected
 from nacosctl.planning.plan import Plan
 from nacosctl.planning.retire_plan import Obstacle, mark_retired, members_of, not_idle, retiring
@@ -62,13 +65,17 @@ def retire(rollout: Rollout, version: str | None, block: bool) -> None:
             rollout.progress.waiting(f"Waiting: {_news(found)[0]}", left=_longest(found) or None)
         return Poll(found, not found, pause=min(max(_longest(found), 0.5), 10))
 
+    each(renew_and_look, retirements)
     found = look().state
+    waits = bool(found)
     if found and block and not (last := wait(look, rollout.deadline + _longest(found))).done:
         raise TimedOut(_not_yet(last.state))
     if found and not block:
         reports_are_due = not _longest(found) and any(one.safety.missing for one in retirements.values())
         if found := wait(look, clock.monotonic() + TIME_TO_REPORT).state if reports_are_due else found:
             raise Refused(_not_yet(found), "To wait for that, add --wait.")
+    each(renew_and_look, retirements if waits else ())
+    check_nodes(rollout.nacos, [] if rollout.options.dry_run else [run.service for run in retirements])
     for run, retirement in retirements.items():
         run.rehearse(surveys[run], [partial(mark_retired, versions=retirement.versions)])
         if not rollout.options.dry_run:

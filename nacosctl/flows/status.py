@@ -16,7 +16,7 @@ from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.planning import missing
 from nacosctl.planning.advice import Advice, advise
-from nacosctl.planning.drift import Drift, find_drift
+from nacosctl.planning.drift import Drift, dependence, find_drift
 from nacosctl.planning.versions import VersionRow, failed_work, row_of
 from nacosctl.store.record import Record
 
@@ -57,9 +57,8 @@ def status_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Status:
     )
     policy = Policy(watchers=tuple(scope.watchers))
     released = [row.version for row in status.versions if row.state != "new"]
-    return replace(
-        status, safety=[one for version in released if (one := _safety(nacos, survey, version, policy))]
-    )
+    safety = [one for version in released if (one := _safety(nacos, survey, version, policy))]
+    return replace(status, safety=safety, notes=[*status.notes, *nacos.unchecked])
 
 
 def _safety(nacos: Nacos, survey: Survey, version: str, policy: Policy) -> Safety | None:
@@ -83,7 +82,7 @@ def require_sound(statuses: list[Status]) -> None:
 def assess(survey: Survey, consumers: list[Consumer]) -> Status:
     rows = sorted((row_of(survey, version) for version in survey.by_version), key=lambda row: -row.share)
     drift = find_drift(survey)
-    notes = [*survey.notes, missing.hidden_note(survey)] + [
+    notes = [*survey.notes, missing.hidden_note(survey), dependence(survey)] + [
         f"{member.instance.address} cannot read the intent: {report.intent_error}"
         for member in survey.members
         for report in member.reports.values()

@@ -43,6 +43,7 @@ class InstanceEntry:
     companion: bool = False  # it has reported, perhaps from several processes
     confirmed: bool = False  # a run has seen that it was safe to stop
     unknown: Unknown = NOTHING
+    registered_offline: bool | None = None  # as far as could be seen; kept on a cluster only
 
     @property
     def enabled(self) -> bool:

@@ -9,6 +9,8 @@ from nacosctl.model.survey import Member, Survey
 MAX_ABSENT_VERSIONS = 50
 MAX_ABSENT_INSTANCES = 500
 MAX_BUILDS = 20
+# For so long after a switch, a node that shows otherwise is taken to lag: once it was read back, and if it never was.
+NODE_LAG, LONGEST_NODE_LAG = 10, 600
 
 
 def observe(found: Survey) -> Survey:
@@ -19,7 +21,15 @@ def observe(found: Survey) -> Survey:
             journal.move(version, "held back" if inherited else "found online", found.now)
     serving = {version for version in found.enabled_versions() if journal.is_on(version)}
     for member in found.members:
+        last = journal.instances.get(member.id)
+        if found.clustered and last and _lags(member, last, found.now):
+            continue
         _observe_instance(journal, member, member.version in serving)
+        if found.clustered:
+            entry = journal.instances[member.id]
+            journal.instances[member.id] = replace(
+                entry, registered_offline=_registered_offline(member, last)
+            )
     for version in serving:
         journal.versions[version] = replace(journal.versions[version], size=len(found.of(version)))
         note_builds(journal, version, [one for one in found.of(version) if one.instance.enabled])
@@ -53,6 +63,27 @@ def _inherited_online(members: list[Member], journal: Journal) -> bool:
         r.starts_offline for m in enabled for r in m.reports.values()
     )
     return meant_offline and all(map(took_a_switched_address, enabled))
+
+
+def _lags(member: Member, last: InstanceEntry, now: int) -> bool:
+    """Whether the list is older than the switch that the journal tells of."""
+    is_same = last.version == member.version and member.process in ("", last.process)
+    if not (is_same and last.mark) or last.enabled == member.instance.enabled:
+        return False
+    if last.served:
+        return now - last.served <= NODE_LAG
+    return not last.enabled and now - last.mark // 1000 <= LONGEST_NODE_LAG
+
+
+def _registered_offline(member: Member, last: InstanceEntry | None) -> bool | None:
+    """Nacos shows a registration only with the switch laid over it, so this errs towards yes."""
+    same = last if last and last.version == member.version else None
+    if same and same.enabled == member.instance.enabled:
+        return same.registered_offline
+    if not member.instance.enabled:
+        return True
+    # Online by another's switch, or by the one that the address's last process had.
+    return last.registered_offline if last and (same or last.enabled) else False
 
 
 def _observe_instance(journal: Journal, member: Member, version_serves: bool) -> None:

@@ -65,6 +65,7 @@ class Survey:
     hidden: int = 0
     evidence: Evidence = field(default_factory=Evidence)
     notes: list[str] = field(default_factory=list)
+    clustered: bool = False  # of a cluster, whose nodes may lag and may forget a switch
 
     @cached_property
     def by_version(self) -> dict[str, list[Member]]:

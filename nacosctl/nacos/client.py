@@ -44,6 +44,7 @@ class Nacos:
         self.session = Session(access, log)
         self.nodes = [Node(Transport(url, self.session), namespace, self.session) for url in urls]
         self.probed = Probed()
+        self.notes: list[str] = []  # what else could not be checked
         self.merge_failed_at = -math.inf  # when a node last failed to gather the others' subscribers
         self._unnamed: dict[
             str, Node
@@ -73,7 +74,8 @@ class Nacos:
     @property
     def unchecked(self) -> list[str]:
         """What a reader of the result must know about the nodes, in sentences."""
-        return [f"The node {url} is down and was not checked." for url in self.down] + self.probed.notes
+        down = [f"The node {url} is down and was not checked." for url in self.down]
+        return [*down, *self.probed.notes, *self.notes]
 
     @property
     def has_switch_log(self) -> bool:

@@ -23,6 +23,7 @@ from nacosctl.output.result import (
     standing_json,
 )
 from nacosctl.output.safety import safety_json, safety_notes, stoppable
+from nacosctl.planning.drift import dependence
 from nacosctl.planning.plan import Target
 from nacosctl.planning.versions import failed_work
 
@@ -143,12 +144,13 @@ def _notes(rollout: Rollout, heard: Mapping[Service, Safety]) -> list[str]:
             found.append(f"No longer registered: {words.listed(gone)}.")
         found += safety_notes(heard[run.service])
         found += [] if rollout.options.dry_run or not run.seen else failed_work(run.seen)
+        found += [note] if run.seen and (note := dependence(run.seen)) else []
         notes += [f"{run.service}: {note}" if len(heard) > 1 else note for note in found]
     if rollout.options.no_record:
         notes.append(
             "The record was not updated, so guard and companions may undo this. Repeat it without --no-record."
         )
-    notes += [f"The node {url} is down and was not checked." for url in rollout.nacos.down]
+    notes += rollout.nacos.unchecked
     return list(dict.fromkeys(notes))
 
 

@@ -58,8 +58,48 @@ def _of_state(
     # With the whole version dark, the journal cannot tell who was taken out.
     if never_online and (reports or member.id in born_offline or version_serves):
         return Drift("offline", f"{address} came up offline, but {version} is live", member, "online")
-    return Drift(
-        "taken_out", f"{address} is offline, but {version} is live; somebody may have taken it out", member
+    cause = "somebody may have taken it out"
+    if _may_be_dropped(survey, member):
+        cluster = member.instance.cluster
+        if not any(one.instance.cluster == cluster for one in survey.serving(member.version)):
+            text = f"{address} is offline like the rest of the live {version}: Nacos has dropped its switch"
+            return Drift("dropped", text, member, "online")
+        cause += ", or Nacos has dropped its switch"
+    return Drift("taken_out", f"{address} is offline, but {version} is live; {cause}", member)
+
+
+def _may_be_dropped(survey: Survey, member: Member) -> bool:
+    left = survey.stored.instances.get(member.id) if survey.stored and survey.clustered else None
+    if not left or member.reports or left.version != member.version:
+        return False
+    return bool(left.mark and left.enabled and left.registered_offline is not False)
+
+
+def held_by_switch(survey: Survey) -> list[Member]:
+    """Those that are online only for as long as a cluster remembers their switch."""
+    return [
+        member
+        for member in survey.members
+        if member.instance.enabled and not member.reports
+        if (known := survey.known(member)).enabled and known.registered_offline and not known.companion
+        if survey.journal.is_on(member.version) or known.state == "in"
+    ]
+
+
+def may_be_stale(survey: Survey) -> bool:
+    """Whether the list could hide a switch that a cluster has deleted. A companion mends its own."""
+    bare = (member for member in survey.members if not member.reports)
+    return survey.clustered and any(survey.known(member).mark for member in bare)
+
+
+def dependence(survey: Survey) -> str:
+    """What a user must know of the instances that are held by a switch; empty if there are none."""
+    if not (held := held_by_switch(survey)):
+        return ""
+    return (
+        f"{words.labels(member.version for member in held)} came up offline and has no companion, so it is online"
+        " only while Nacos keeps its switch. A restart of a Nacos node or of the balancer can drop that."
+        " Keep guard running, and deploy with the companion or online from now on."
     )
 
 

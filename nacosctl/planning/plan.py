@@ -139,8 +139,10 @@ Planner = Callable[[Survey], Plan]
 
 def check_floor(plan: Plan, force: bool) -> None:
     """Refuse to leave the service, or a cluster that is serving, with no healthy instance."""
-    before = {i.cluster for i in plan.survey.instances if i.serving}
-    after = {i.cluster for i in plan.instances_after() if i.serving}
+    # A node that lags still lists what another run has just taken offline.
+    gone = {m.id for m in plan.survey.members if not plan.survey.known(m).enabled} - plan.targets.keys()
+    before = {i.cluster for i in plan.survey.instances if i.serving and i.id not in gone}
+    after = {i.cluster for i in plan.instances_after() if i.serving and i.id not in gone}
     emptied = before - after
     release = plan.journal.release
     if after and release and release.undone:

@@ -30,6 +30,13 @@ def status(call: Call) -> None:
         for one in statuses:
             require_service(call.nacos, one.survey)
     call.screen.result = result
+    if settings.check and call.nacos.is_cluster:
+        from nacosctl.flows.check import (
+            look_through,  # it loads the engine, which a plain status does without
+        )
+
+        look_through(call.nacos, [one.survey for one in statuses])
+        statuses, call.screen.result = _look(call, scopes)
     if settings.check:
         require_sound(statuses)
     if settings.watch:
