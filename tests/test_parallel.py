@@ -1,15 +1,10 @@
-import gc
-import os
 import random
-import signal
 import threading
 import time
 
 import pytest
 
-from nacosctl.cli.signals import cancellable
-from nacosctl.errors import Cancelled
-from nacosctl.nacos.parallel import WIDTH, each, tidy
+from nacosctl.nacos.parallel import WIDTH, each
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -40,21 +35,3 @@ def test_after_a_failure_the_calls_under_way_end_and_no_other_begins():
     with pytest.raises(KeyError):
         each(call, range(100))
     assert sorted(begun) == sorted([*ended, 3]) == list(range(WIDTH))
-
-
-def test_a_signal_that_comes_while_tidying_is_not_lost_in_a_finalizer():
-    class Garbage:
-        def __del__(self):
-            os.kill(os.getpid(), signal.SIGINT)
-            time.sleep(0.05)
-
-    def run():
-        gc.collect()  # so that none is due before `tidy`
-        cycle = Garbage()
-        cycle.own = cycle
-        del cycle
-        tidy()
-        time.sleep(5)
-
-    with pytest.raises(Cancelled), cancellable():
-        run()

@@ -15,7 +15,7 @@ from nacosctl.errors import Cancelled, Failure, Locked
 from nacosctl.model.registry import Service
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
-from nacosctl.nacos.parallel import WIDTH, each, tidy
+from nacosctl.nacos.parallel import WIDTH, each
 from nacosctl.nacos.pushes import Pushes
 from nacosctl.planning import drift
 from nacosctl.planning.drift import Drift
@@ -96,7 +96,6 @@ class Guard:
             except Failure as failure:
                 self._say(None, {failure.message})
                 clock.sleep(POLL)
-            tidy()
 
     def _patrol(self, scopes: list[Scope], pushes: Pushes) -> None:
         """One look at each service, spread over the round, and in between at any that has had a push."""

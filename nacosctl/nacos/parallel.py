@@ -1,8 +1,5 @@
 """Several requests at once."""
 
-import functools
-import gc
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,25 +11,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 WIDTH = 16  # enough to hide a slow network; Nacos gets no faster with more
-
-
-@functools.cache
-def _threads() -> ThreadPoolExecutor:
-    """Shared, since starting a thread costs about as much as a request."""
-    return ThreadPoolExecutor(16 * WIDTH)
-
-
-def tidy() -> None:
-    """For a command that never ends. Old threads hold on to freed memory, and so does garbage in cycles."""
-
-    def collect() -> None:
-        _threads.cache_clear()  # they end with their pool
-        gc.collect()
-
-    # Not on the main thread, where a finalizer would swallow the exception that a signal raises.
-    collecting = threading.Thread(target=collect, daemon=True)
-    collecting.start()
-    collecting.join()
 
 
 def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -58,14 +36,16 @@ def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
             task = take()
 
     first = take()
+    threads = ThreadPoolExecutor(WIDTH)  # not shared: threads that last hold on to freed memory
     try:
-        helpers = [_threads().submit(lambda: work(take())) for _ in range(min(len(waiting), WIDTH - 1))]
-        work(first)  # here too, so that nested calls never wait for a free thread
+        helpers = [threads.submit(lambda: work(take())) for _ in range(min(len(waiting), WIDTH - 1))]
+        work(first)  # here, so that a single call needs no thread
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
     finally:
         waiting.clear()
+        threads.shutdown(wait=False)
     if failures:
         raise failures[min(failures)]
     return [results[index] for index in range(len(results))]

@@ -8,7 +8,7 @@ from nacosctl.engine.services import require_service
 from nacosctl.errors import BadUsage, NacosFailure
 from nacosctl.flows import namespace
 from nacosctl.flows.status import Status, require_sound, status_of
-from nacosctl.nacos.parallel import each, tidy
+from nacosctl.nacos.parallel import each
 from nacosctl.output.namespace import namespace_view
 from nacosctl.output.result import Result
 from nacosctl.output.status import service_view, trouble_view
@@ -60,7 +60,6 @@ def _watch(call: Call, scopes: list[Scope], statuses: list[Status]) -> None:
         while True:
             call.screen.refresh()
             pushes.follow([one.survey.service for one in statuses])
-            tidy()
             pushes.changed(within=REFRESH)
             try:
                 statuses, call.screen.result = _look(call, scopes)
