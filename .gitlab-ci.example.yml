@@ -11,6 +11,9 @@ stages: [prepare, deploy, canary, promote, retire]
 variables:
   # Never reused, so that no pipeline can take another's release for its own.
   NEW_VERSION: $CI_PIPELINE_IID-$CI_COMMIT_SHORT_SHA
+  # Set it to true only if the service has the companion (the agent needs no rebuild). Without that,
+  # a version that starts offline is held online only by a switch, which Nacos can forget.
+  START_OFFLINE: "false"
   # A step is whole instances unless every consumer honours weights. 50 works with one of each.
   CANARY_PERCENT: "50"
   CANARY_BAKE: 5m
@@ -36,6 +39,8 @@ variables:
   after_script:
     # Failed or cancelled. With --version it undoes this pipeline's release and no other.
     - if [ "$CI_JOB_STATUS" != success ]; then nacosctl rollback --version "$NEW_VERSION"; fi
+    # A version that started online serves even if its release never began.
+    - if [ "$CI_JOB_STATUS" != success ] && [ "$START_OFFLINE" != true ]; then nacosctl offline --version "$NEW_VERSION"; fi
 
 # Gives later jobs RELEASE_LIVE, the version to replace. A job of its own, so that their retries keep it.
 prepare:
@@ -53,8 +58,9 @@ deploy:
   extends: .release
   stage: deploy
   script:
-    # YOURS: start the new version beside the old one, labelled and offline:
+    # YOURS: start the new version beside the old one, with its label:
     #   spring.cloud.nacos.discovery.metadata.version=$NEW_VERSION
+    # and, only if START_OFFLINE is true:
     #   spring.cloud.nacos.discovery.instance-enabled=false
     - ./ci/deploy.sh "$NEW_VERSION"
     - nacosctl wait --version "$NEW_VERSION" --ready

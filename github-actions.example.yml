@@ -24,6 +24,9 @@ env:
   NACOSCTL_STANDBY: 1h
   # Never reused, so that no run can take another's release for its own.
   NEW_VERSION: r${{ github.run_number }}
+  # Set it to true only if the service has the companion (the agent needs no rebuild). Without that,
+  # a version that starts offline is held online only by a switch, which Nacos can forget.
+  START_OFFLINE: "false"
   # A step is whole instances unless every consumer honours weights. 50 works with one of each.
   CANARY_PERCENT: "50"
   CANARY_BAKE: 5m
@@ -50,8 +53,9 @@ jobs:
       OLD_VERSION: ${{ needs.prepare.outputs.live }}
     steps:
       - uses: actions/checkout@v4
-      # YOURS: start the new version beside the old one, labelled and offline:
+      # YOURS: start the new version beside the old one, with its label:
       #   spring.cloud.nacos.discovery.metadata.version=$NEW_VERSION
+      # and, only if START_OFFLINE is true:
       #   spring.cloud.nacos.discovery.instance-enabled=false
       - run: ./ci/deploy.sh "$NEW_VERSION"
       - run: nacosctl wait --version "$NEW_VERSION" --ready
@@ -78,6 +82,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: nacosctl rollback --version "$NEW_VERSION"
+      # A version that started online serves even if its release never began.
+      - if: env.START_OFFLINE != 'true'
+        run: nacosctl offline --version "$NEW_VERSION"
 
   # After a rollback this job fails and powers nothing off.
   retire:

@@ -38,6 +38,7 @@ class Team:
     def __init__(self, shop, folder, cleanup):
         self.shop, self.folder, self._cleanup = shop, folder, cleanup
         self.next_deploy, self.ports, self.powered_off = "good", {}, []
+        self.variables = QUICK | {"START_OFFLINE": "true"}
         self._control = self._serve(self._obey)
 
     def start_instance(self, version, enabled):
@@ -79,7 +80,7 @@ class Team:
         elif self.next_deploy == "broken":
             return False
         else:
-            self.start_instance(version, enabled=False)
+            self.start_instance(version, enabled="START_OFFLINE" not in self.variables)
         return True
 
 
@@ -115,7 +116,7 @@ class GitLab(Build):
     def jobs(self, *arguments):
         server = self._team.shop.server
         login = {"NACOS_USERNAME": server.username or "", "NACOS_PASSWORD": server.password or ""}
-        variables = QUICK | {"CI_PIPELINE_IID": self._number, "NACOSCTL_IMAGE": "unused"}
+        variables = self._team.variables | {"CI_PIPELINE_IID": self._number, "NACOSCTL_IMAGE": "unused"}
         options = [f"--variable={name}={value}" for name, value in variables.items()]
         path = tools.gitlab_ci_local()
         command = [
@@ -151,7 +152,7 @@ class Jenkins(Build):
             "CREDENTIAL_USER": server.username or "",
             "CREDENTIAL_PASSWORD": server.password or "",
         }
-        given = [f"{name}={value}" for name, value in (QUICK | parameters).items()]
+        given = [f"{name}={value}" for name, value in (self._team.variables | parameters).items()]
         self.process = self._team.run([*tools.jenkins(), *given], self._folder, env)
         return self
 

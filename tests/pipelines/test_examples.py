@@ -63,6 +63,15 @@ def test_a_bad_deploy_never_undoes_the_release_before_it(teams, system):
     assert team.shop.states()["v0"] == "standby"
 
 
+@both
+def test_by_default_a_version_starts_online_and_a_failed_gate_takes_it_out(teams, system):
+    team = teams()
+    del team.variables["START_OFFLINE"]
+    team.next_deploy = "sick"
+    assert "/actuator/health answered 500" in system(team, 1).start().fails()
+    assert (team.serving(), team.powered_off) == ({"v1"}, [])
+
+
 def test_gitlab_buttons_and_an_outdated_pipeline(teams):
     team = teams()
     old = GitLab(team, 1)
