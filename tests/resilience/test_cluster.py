@@ -59,6 +59,16 @@ def spread(serving):
 
 
 @pytest.fixture
+def registered(registries, service):
+    def shows(registry, port, version):
+        return registry.instances(service).get(at(port), {}).get("metadata") == {"version": version}
+
+    return lambda *instance: wait_until(
+        lambda: all(shows(one, *instance) for one in registries), "every node to list it"
+    )
+
+
+@pytest.fixture
 def proxies(cluster):
     with contextlib.ExitStack() as stack:
         yield [stack.enter_context(Proxy(node)) for node in cluster.nodes]
@@ -162,7 +172,9 @@ def test_a_node_that_falls_back_starts_the_wait_again(shop, proxies, spread):
     assert journal(shop)["mark"] > mark
 
 
-def test_a_version_deployed_offline_on_the_port_of_the_last_stays_online(shop, cluster, service, spread):
+def test_a_version_deployed_offline_on_the_port_of_the_last_stays_online(
+    shop, cluster, service, spread, registered
+):
     first, second, _ = cluster.balancer.sticky
     with py.stock_provider(first, service, "v0", port=1):
         shop.add("v1", 2)
@@ -170,7 +182,7 @@ def test_a_version_deployed_offline_on_the_port_of_the_last_stays_online(shop, c
         shop("promote", "--version", "v1")
     # The other nodes now count down to deleting whatever switch that address has.
     with py.stock_provider(second, service, "v2", port=1, enabled=False):
-        wait_until(lambda: shop.rows().get(1, {}).get("metadata") == {"version": "v2"}, "v2 to register")
+        registered(1, "v2")
         done = shop("promote", "--version", "v2")
         assert "only while Nacos keeps" in notes(done)
         time.sleep(max(SWITCH_EXPIRY + 2 - done.seconds, 0))
@@ -181,24 +193,29 @@ def test_a_version_deployed_offline_on_the_port_of_the_last_stays_online(shop, c
 
 
 @pytest.fixture
-def held_by_its_switch(shop, cluster, service, spread):
+def held_by_its_switch(shop, cluster, service, serving, registered):
     """v2 is live, registered offline, and has no companion. Gives what makes Nacos delete its switch."""
     shop.env["NACOSCTL_SWITCH_EXPIRY"] = "2s"
     with py.stock_provider(cluster.balancer.server, service, "v2", port=3, enabled=False):
-        wait_until(lambda: 3 in shop.add("v1", 1).rows(), "v2 to register")
+        shop.add("v1", 1)
+        registered(3, "v2")
         shop("promote", "--version", "v2")
 
-        def drop():
+        def drop_unseen():
             deleted = cluster.deleted_switches(service)
             cluster.balancer.restart()
             wait_until(lambda: cluster.deleted_switches(service) > deleted, "Nacos to delete the switch")
+            registered(3, "v2")
+            if serving() == [{3}] * 3:
+                return True
+            shop("online", "--version", "v2")  # it came back so late that the lists show the loss
+            return False
 
-        yield drop
+        yield lambda: wait_until(drop_unseen, "the lists to hide a deleted switch", timeout=200)
 
 
 def test_a_switch_that_nacos_has_dropped_is_seen_and_put_back(shop, held_by_its_switch, serving, spread):
     held_by_its_switch()
-    assert serving() == [{3}] * 3  # the lists hide it
     assert "Nacos has dropped" in shop("status", "--check", code=9).error
     assert "no other version serves" in shop("retire", code=4).error
     shop("guard", "--once")
@@ -241,7 +258,7 @@ def test_a_node_that_takes_no_switches_is_named(shop, cluster, spread, serving):
             shop.start("status", "--check", "--server", listed),
             shop.start("doctor"),
         )
-        assert name in again.wait(3).error and name in check.wait(9).error and name in doctor.wait(3).error
+        assert name in again.wait(3).error and name in check.wait(9).error and name in doctor.wait(3).stdout
         assert f"{name}/nacos serves {at(1)}, {at(2)}" in check_listed.wait(9).error
     shop("offline", "--instance", at(1))
     spread(2)
