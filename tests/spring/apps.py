@@ -1,8 +1,10 @@
 """What the Spring tests share: running applications, calling them and reading their reports."""
 
 import json
+import socket
 import uuid
 from collections import Counter
+from contextlib import contextmanager
 
 import httpx
 
@@ -12,6 +14,12 @@ from testbed.registry import DEFAULT_GROUP, Registry
 
 CLIENTS = ("RestTemplate", "RestClient", "WebClient", "Feign")
 UNTIL_RELEASED = 600_000
+WEB_SOCKET = (
+    "Connection: Upgrade",
+    "Upgrade: websocket",
+    "Sec-WebSocket-Version: 13",
+    "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==",
+)
 
 _http = httpx.Client(timeout=180, trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))
 
@@ -58,13 +66,23 @@ def until_reported(app, group=DEFAULT_GROUP, namespace="", **fields):
     return seen["last"]
 
 
+@contextmanager
+def standing_stream(app, path, *headers):
+    """A request that has begun to be answered, and that stays open until the block ends."""
+    with socket.create_connection(("127.0.0.1", app.port), timeout=60) as connection:
+        lines = [f"GET {path} HTTP/1.1", f"Host: {app.address}", *headers, "", ""]
+        connection.sendall("\r\n".join(lines).encode())
+        assert connection.recv(12) in (b"HTTP/1.1 200", b"HTTP/1.1 101")
+        yield
+
+
 def switch(app, **state):
     """As an operator would in the console."""
     Registry(app.nacos).update(app.name, "127.0.0.1", app.port, **state)
 
 
-def write_intent(nacos, service, group=DEFAULT_GROUP, namespace="", **versions):
-    intent = json.dumps({"format": 1, "version_key": "version", "versions": versions})
+def write_intent(nacos, service, group=DEFAULT_GROUP, namespace="", builds=None, **versions):
+    intent = json.dumps({"format": 1, "version_key": "version", "versions": versions, "builds": builds or {}})
     Registry(nacos).put_config(names.intent(group, service), intent, names.GROUP, namespace)
 
 

@@ -102,21 +102,28 @@ def test_instances_follow_a_release_that_they_missed(service):
             assert Registry(nacos).serving(service) == {new.address}
 
 
-def test_applications_that_start_during_an_outage_catch_up(service):
+def test_applications_that_start_during_an_outage_catch_up(service, tmp_path):
     with Nacos("r-nacos") as nacos:
-        write_intent(nacos, service, v1="standby")
+        write_intent(nacos, service, v1="standby", v2="live")
         wait_until(lambda: Registry(nacos).configs(names.GROUP), "the intent to be stored")
-        nacos.process.stop()
         settings = {f"{spring.DISCOVERY}.fail-fast": False, "sample.calls": service}
-        standby = spring.provider(nacos, service, "v1", extras=["Chores"], properties=settings).start()
-        with closing(standby):
+        live = spring.provider(nacos, service, "v2", enabled=False, extras=["Chores"], properties=settings)
+        live.jvm_flags = (*live.jvm_flags, f"-DJM.SNAPSHOT.PATH={tmp_path}")  # as on a host that stays
+        with live:
+            nacos.process.stop()
+        standby = spring.provider(nacos, service, "v1", extras=["Chores"], properties=settings)
+        with closing(standby.start()), closing(live.start()):
             standby.started()
             assert get(f"http://{standby.address}/call") == 500
             assert get(standby.url) == "v1"
+            until_chores(standby, "start")  # it knows only its own settings
+            live.started()
+            until_chores(live, "start")  # it has the intent on disk
 
             nacos.start()
 
             until_reported(standby, state="drained", intent_error=None)
-            assert chores(standby)["calls"] == []
+            until_reported(live, state="online", intent_error=None)
+            assert (chores(standby)["calls"], chores(live)["calls"]) == (["start", "stop"], ["start"])
             switch(standby, enabled=True)
-            until_answered_by({"v1"}, f"http://{standby.address}/call")
+            until_answered_by({"v1", "v2"}, f"http://{standby.address}/call")

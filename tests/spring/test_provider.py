@@ -1,5 +1,8 @@
 """The event, the application's own work, callers, and the state that an instance starts in."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pytest
 
 from nacosctl.protocol import names
@@ -7,7 +10,18 @@ from testbed import spring
 from testbed.process import wait_until
 from testbed.registry import Registry
 from testbed.together import together
-from tests.spring.apps import chores, get, states, switch, until_chores, until_reported, write_intent
+from tests.spring.apps import (
+    UNTIL_RELEASED,
+    WEB_SOCKET,
+    chores,
+    get,
+    standing_stream,
+    states,
+    switch,
+    until_chores,
+    until_reported,
+    write_intent,
+)
 
 
 def until_event(app, **fields):
@@ -116,11 +130,48 @@ def test_an_unreadable_intent_is_reported_and_followed_once_mended(kind, servers
         assert app.registered()["enabled"]
 
 
+@pytest.mark.parametrize("kind", ["2.0", "3.1"])
+def test_another_build_at_a_live_address_gets_no_call(kind, servers, service):
+    nacos = servers(kind)
+    registry = Registry(nacos)
+    with spring.provider(nacos, service, "1.0.0", boot="2.7", enabled=False) as old:
+        switch(old, enabled=True)
+        live_build = until_reported(old, state="online")["build"]
+        write_intent(nacos, service, builds={"1.0.0": [live_build]}, **{"1.0.0": "live"})
+        new = spring.provider(
+            nacos, service, "1.0.0", boot="2.7", enabled=False, port=old.port, extras=["Chores"]
+        )
+    wait_until(lambda: not registry.serving(service), "the old build to go")
+
+    def offered_to_nobody():
+        assert not registry.serving(service)
+        return True
+
+    with closing(new.start()):
+        if kind == "3.1":  # which lets no application undo a switch
+            wait_until(
+                lambda: offered_to_nobody() and "until Nacos has forgotten" in new.process.log(),
+                "it to stay out of the registry",
+                180,
+            )
+            new.started()
+            wait_until(lambda: offered_to_nobody() and not new.registered(), "its trial registration to go")
+        else:
+            row = wait_until(
+                lambda: offered_to_nobody() and (row := new.registered()) and row["healthy"] and row,
+                "it to register",
+                180,
+            )
+            assert not row["enabled"]
+            assert until_reported(new, state="drained", never_online=True)["build"] != live_build
+        assert chores(new)["calls"] == []
+
+
 @pytest.mark.parametrize(("reactive", "boot"), [(False, "2.7"), (True, "4.0")])
 def test_a_canary_answers_and_counts_but_leaves_work_to_the_last_step(reactive, boot, servers, service):
-    nacos = servers("r-nacos")
+    nacos = servers("2.0")
     with spring.provider(
-        nacos, service, "v2", enabled=False, reactive=reactive, boot=boot, extras=["Chores"]
+        nacos, service, "v2", enabled=False, reactive=reactive, boot=boot, extras=["Chores", "Broken"]
     ) as app:
         write_intent(nacos, service, v2="canary")
         switch(app, enabled=True)
@@ -130,15 +181,48 @@ def test_a_canary_answers_and_counts_but_leaves_work_to_the_last_step(reactive, 
         answers = [
             get(app.url),
             get(app.url, mode="async"),
-            get(f"{app.url}/none"),
+            get(app.url, fault="slow"),
             get(failing),
             get(failing, later=1),
+            get(app.url, fault="marked-reactive" if reactive else "marked-servlet"),
+            get(app.url, fault="handled"),
+            get(app.url, fault="handled-later"),
         ]
 
-        assert answers == ["v2", "v2", 404, 500, 500]
-        until_reported(app, calls=5, errors=2)
+        assert answers == ["v2", "v2", "late", 500, 500, "sorry", '{"code":500}', '{"code":500}']
+        millis = until_reported(app, calls=8, errors=3, handled=2)["millis"]
+        assert sum(millis.values()) == 8
+        assert max(map(int, millis)) >= 400
+        assert get(f"{app.url}/none") == 404
+        until_reported(app, calls=9, errors=3)
         write_intent(nacos, service, v2="rejected")
         until_reported(app, state="online", calls=None)
         assert chores(app)["calls"] == []
         write_intent(nacos, service, v2="live")
         until_chores(app, "start")
+        write_intent(nacos, service, v2="live", v3="canary")
+        until_reported(app, calls=0)
+
+
+def test_standing_streams_stop_holding_drained_and_a_proxied_caller_is_the_proxy(nacos3, service):
+    settings = {"nacosctl.standing-stream-after": "6s", "server.forward-headers-strategy": "native"}
+    proxied = "X-Forwarded-For: 127.9.9.9"
+    with (
+        spring.provider(nacos3, service, "v1", extras=["Ticker", "TomcatSocket"], properties=settings) as app,
+        ThreadPoolExecutor() as background,
+    ):
+        slow = background.submit(get, app.url, ms=UNTIL_RELEASED, mode="async")
+        wait_until(lambda: app.stats()["waiting"], "the slow call to arrive")
+        switch(app, enabled=False)
+        try:
+            with standing_stream(app, "/ticks", proxied):
+                until_reported(app, state="draining", streams=1, busy=["requests"], callers=["127.0.0.1"])
+                app.release()
+                assert slow.result() == "v1"
+                until_reported(app, state="drained", streams=1)
+                with standing_stream(app, "/socket", *WEB_SOCKET):
+                    until_reported(app, state="draining", streams=1, busy=["streams"])
+                    until_reported(app, busy=None, streams=2)
+        finally:
+            app.release()
+        until_reported(app, state="drained", streams=None)

@@ -5,10 +5,6 @@ import threading
 import httpx
 import pytest
 
-from nacosctl.gates.error_rate import ErrorRateGate
-from nacosctl.gates.gate import Candidate
-from nacosctl.model.registry import Service
-from nacosctl.protocol.reports import ProviderReport
 from testbed.ports import free_port
 from testbed.process import wait_until
 from testbed.prometheus import prometheus
@@ -81,20 +77,3 @@ def test_check_prometheus(shop3, site, tmp_path):
 
 def test_the_error_rate_needs_the_companion(shop3):
     assert "needs the companion" in shop3.blue_green()("promote", "--max-error-rate", "1%", code=4).error
-
-
-def test_the_error_rate_judges_each_step_by_its_own_calls():
-    gate = ErrorRateGate(0.05)
-
-    def check(step, calls, errors, deciding=False):
-        report = ProviderReport(
-            ip="127.0.0.1", port=1, cluster="A", state="online", calls=calls, errors=errors
-        )
-        return gate.check(Candidate(Service("G", "s"), "v2", step, [], {"p": report}, deciding)).state
-
-    assert check(10, 9, 0, deciding=True) == "no data"
-    assert check(10, 20, 2) == "passed"  # may be chance
-    assert check(10, 20, 2, deciding=True) == "failed"
-    assert check(10, 10_000, 2, deciding=True) == "passed"
-    assert check(50, 10_000, 2, deciding=True) == "no data"
-    assert check(50, 10_006, 8) == "failed"

@@ -1,6 +1,7 @@
 package io.nacosctl.spring.protocol;
 
 import com.alibaba.nacos.common.utils.JacksonUtils;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -16,8 +17,13 @@ public enum Intent {
   /** The instance's own settings decide. */
   NONE;
 
-  /** The entry for an instance with these labels. {@code json} is null if there is no record. */
+  /** The entry for an instance whose build is unknown. */
   public static Intent of(String json, Map<String, String> labels) {
+    return of(json, labels, null);
+  }
+
+  /** The entry for an instance with these labels. {@code json} is null if there is no record. */
+  public static Intent of(String json, Map<String, String> labels, String build) {
     if (json == null || json.isEmpty()) {
       return NONE;
     }
@@ -29,14 +35,31 @@ public enum Intent {
     if (!(intent.get("version_key") instanceof String && intent.get("versions") instanceof Map)) {
       throw new IllegalArgumentException("the intent lacks version_key or versions");
     }
-    String version = labels.get(intent.get("version_key"));
-    Object entry = ((Map<?, ?>) intent.get("versions")).get(version == null ? "" : version);
+    String version = Objects.toString(labels.get(intent.get("version_key")), "");
+    Object entry = ((Map<?, ?>) intent.get("versions")).get(version);
     for (Intent each : values()) {
       if (each.name().toLowerCase(Locale.ROOT).equals(entry)) {
-        return each;
+        return each == LIVE && isOtherBuild(intent, version, build) ? NONE : each;
       }
     }
     return NONE;
+  }
+
+  /** Whether any version is a canary, in an intent that {@link #of} has accepted. */
+  public static boolean hasCanary(String json) {
+    return json != null
+        && !json.isEmpty()
+        && ((Map<?, ?>) parse(json).get("versions")).containsValue("canary");
+  }
+
+  /** A live label stands only for the builds that were released under it. */
+  private static boolean isOtherBuild(Map<?, ?> intent, String version, String build) {
+    Object builds = intent.get("builds");
+    Object released = builds instanceof Map ? ((Map<?, ?>) builds).get(version) : null;
+    return build != null
+        && released instanceof List
+        && !((List<?>) released).isEmpty()
+        && !((List<?>) released).contains(build);
   }
 
   /** Whether the instance should be enabled, given what it would be without an entry. */

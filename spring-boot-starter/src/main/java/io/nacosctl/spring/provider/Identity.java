@@ -2,6 +2,7 @@ package io.nacosctl.spring.provider;
 
 import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import com.alibaba.cloud.nacos.registry.NacosRegistration;
+import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.protocol.Report;
 import java.util.Map;
 import java.util.TreeMap;
@@ -12,13 +13,16 @@ final class Identity {
   private static final int LONGEST_LABEL = 100;
 
   final String address;
+
+  /** Null if unknown. */
+  final String build;
+
+  final boolean startsOffline;
   final Map<String, String> labels = new TreeMap<>();
   private final Map<String, String> shortLabels = new TreeMap<>();
   private final String ip;
   private final int port;
   private final String cluster;
-  private final String build;
-  private final boolean startsOffline;
 
   Identity(NacosRegistration registration, String build) {
     NacosDiscoveryProperties discovery = registration.getNacosDiscoveryProperties();
@@ -36,6 +40,15 @@ final class Identity {
             shortLabels.put(key, value);
           }
         });
+  }
+
+  Instance toInstance() {
+    Instance instance = new Instance();
+    instance.setIp(ip);
+    instance.setPort(port);
+    instance.setClusterName(cluster);
+    instance.setMetadata(new TreeMap<>(labels));
+    return instance;
   }
 
   void describe(Report report) {

@@ -13,10 +13,13 @@ import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.support.Loop;
 import io.nacosctl.spring.support.Threads;
 import java.time.Duration;
-import java.util.Map;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Properties;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /** Keeps this version's entry of the intent at hand. */
 final class IntentWatch {
@@ -29,7 +32,7 @@ final class IntentWatch {
   private static final long STORED_MS = 200;
 
   private final NacosDiscoveryProperties discovery;
-  private final Map<String, String> labels;
+  private final Identity identity;
   private final String dataId;
   private final Runnable onChange;
   private final ScheduledExecutorService thread = Threads.pool("intent", 1);
@@ -45,11 +48,18 @@ final class IntentWatch {
   private ConfigService config;
   private volatile Intent entry = Intent.NONE;
   private volatile String error = "";
+  private volatile boolean hasCanary;
+
+  /** Whether Nacos has ever answered, be it with a refusal. */
   private volatile boolean answered;
 
-  IntentWatch(NacosDiscoveryProperties discovery, Map<String, String> labels, Runnable onChange) {
+  private volatile boolean makeDo;
+  private boolean lastAnswered;
+  private boolean triedDisk;
+
+  IntentWatch(NacosDiscoveryProperties discovery, Identity identity, Runnable onChange) {
     this.discovery = discovery;
-    this.labels = labels;
+    this.identity = identity;
     this.dataId = new Names(discovery.getGroup(), discovery.getService()).intent();
     this.onChange = onChange;
   }
@@ -58,24 +68,52 @@ final class IntentWatch {
   void start() {
     loop.wake();
     Threads.await(() -> answered, FIRST_READ);
+    makeDo = !answered && entry.enabled(!identity.startsOffline);
   }
 
   void refresh() {
     loop.wake();
   }
 
-  /** Runs {@code then} after one more attempt, on this watch's thread. */
+  /**
+   * Runs {@code then} on this watch's thread once Nacos has answered again. An instance that
+   * started online with no answer does not wait for one, or an outage would stop all its work.
+   */
   void readAgain(Runnable then) {
-    thread.schedule(
-        () -> {
-          read();
-          then.run();
-          if (!error.isEmpty()) {
-            loop.wake();
-          }
-        },
-        STORED_MS,
-        TimeUnit.MILLISECONDS);
+    thread.schedule(() -> readUntilAnswered(then), STORED_MS, TimeUnit.MILLISECONDS);
+  }
+
+  private void readUntilAnswered(Runnable then) {
+    read();
+    if (!error.isEmpty()) {
+      loop.wake();
+    }
+    if (lastAnswered || makeDo && !answered) {
+      then.run();
+    } else {
+      thread.schedule(() -> readUntilAnswered(then), RETRY_MS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** The entry after one more attempt to read it. */
+  Intent readNow() {
+    try {
+      thread.submit(this::read).get(2 * TIMEOUT_MS, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException e) {
+      loop.wake();
+    }
+    return entry;
+  }
+
+  boolean hasAnswered() {
+    return answered;
+  }
+
+  /** Whether any version of the service is a canary, as last read. */
+  boolean hasCanary() {
+    return hasCanary;
   }
 
   /** As last read. */
@@ -101,16 +139,15 @@ final class IntentWatch {
   }
 
   private long read() {
-    Intent before = entry;
-    String errorBefore = error;
+    List<Object> before = Arrays.asList(entry, error, hasCanary);
     long next = SAFETY_POLL_MS;
     try {
       // Unlike getConfig, this fails where that would quietly answer from a snapshot on disk.
-      entry =
-          Intent.of(
-              config().getConfigAndSignListener(dataId, Names.GROUP, TIMEOUT_MS, listener), labels);
+      String json = config().getConfigAndSignListener(dataId, Names.GROUP, TIMEOUT_MS, listener);
+      entry = Intent.of(json, identity.labels, identity.build);
+      hasCanary = Intent.hasCanary(json);
       error = "";
-      answered = true;
+      lastAnswered = true;
       failures.over();
     } catch (NacosException | RuntimeException | LinkageError e) {
       failures.failed(e);
@@ -122,13 +159,28 @@ final class IntentWatch {
           denied
               ? "no permission to read config in the group " + Names.GROUP
               : String.valueOf(e.getMessage());
-      answered |= denied || malformed || e instanceof LinkageError;
+      lastAnswered = denied || malformed || e instanceof LinkageError;
       next = denied || malformed ? 5 * RETRY_MS : RETRY_MS;
     }
-    if (entry != before || !error.equals(errorBefore)) {
+    answered |= lastAnswered;
+    if (!answered && !triedDisk) {
+      triedDisk = true;
+      entry = lastOnDisk();
+    }
+    if (!before.equals(Arrays.asList(entry, error, hasCanary))) {
       onChange.run();
     }
     return next;
+  }
+
+  /** What an earlier process on this host read, if the client has kept it. */
+  private Intent lastOnDisk() {
+    try {
+      String json = config().getConfig(dataId, Names.GROUP, TIMEOUT_MS);
+      return Intent.of(json, identity.labels, identity.build);
+    } catch (NacosException | RuntimeException e) {
+      return Intent.NONE;
+    }
   }
 
   private ConfigService config() throws NacosException {

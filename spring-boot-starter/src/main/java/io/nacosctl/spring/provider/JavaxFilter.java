@@ -1,7 +1,7 @@
 package io.nacosctl.spring.provider;
 
 import io.nacosctl.spring.protocol.Names;
-import io.nacosctl.spring.provider.Callers.Caller;
+import io.nacosctl.spring.provider.Requests.Request;
 import java.io.IOException;
 import javax.servlet.AsyncEvent;
 import javax.servlet.AsyncListener;
@@ -9,6 +9,7 @@ import javax.servlet.Filter;
 import javax.servlet.FilterChain;
 import javax.servlet.ServletException;
 import javax.servlet.ServletRequest;
+import javax.servlet.ServletRequestWrapper;
 import javax.servlet.ServletResponse;
 import javax.servlet.http.HttpServletRequest;
 import javax.servlet.http.HttpServletResponse;
@@ -29,40 +30,66 @@ final class JavaxFilter implements Filter {
       throws IOException, ServletException {
     HttpServletRequest http = (HttpServletRequest) request;
     if (requests.management.covers(
-        http.getRequestURI(), http.getContextPath().length(), http.getHeader("User-Agent"))) {
+        http.getRequestURI(), http.getContextPath().length(), http::getHeader)) {
       chain.doFilter(request, response);
       return;
     }
-    Caller caller =
-        requests.begin(
-            http.getHeader(Names.CALLER_HEADER), http, HttpServletRequest::getRemoteAddr);
     HttpServletResponse answer = (HttpServletResponse) response;
+    Request call =
+        requests.begin(
+            http.getHeader(Names.CALLER_HEADER),
+            () -> peer(http),
+            http::getHeader,
+            answer::getContentType);
     boolean threw = true;
     try {
       chain.doFilter(request, response);
       threw = false;
     } finally {
       if (request.isAsyncStarted()) {
-        request.getAsyncContext().addListener(new UntilComplete(caller, answer));
+        request.getAsyncContext().addListener(new UntilComplete(call, http, answer));
       } else {
-        requests.end(caller, threw || answer.getStatus() >= 500);
+        end(call, http, answer, threw);
       }
     }
   }
 
+  private void end(
+      Request call, ServletRequest request, HttpServletResponse answer, boolean threw) {
+    try {
+      if (answer.getStatus() == HttpServletResponse.SC_SWITCHING_PROTOCOLS) {
+        requests.webSockets.opened(
+            request.getServletContext().getAttribute("javax.websocket.server.ServerContainer"));
+      }
+      call.count(threw || answer.getStatus() >= 500, request::getAttribute);
+    } finally {
+      call.end();
+    }
+  }
+
+  private static String peer(HttpServletRequest request) {
+    ServletRequest own = request;
+    while (own instanceof ServletRequestWrapper) {
+      own = ((ServletRequestWrapper) own).getRequest();
+    }
+    return Peer.of(own, own.getRemoteAddr(), request::getHeader);
+  }
+
   private final class UntilComplete implements AsyncListener {
-    private final Caller caller;
+    private final Request call;
+    private final ServletRequest request;
     private final HttpServletResponse answer;
     private volatile boolean threw;
 
-    UntilComplete(Caller caller, HttpServletResponse answer) {
-      this.caller = caller;
+    UntilComplete(Request call, ServletRequest request, HttpServletResponse answer) {
+      this.call = call;
+      this.request = request;
       this.answer = answer;
     }
 
     @Override
     public void onComplete(AsyncEvent event) {
-      requests.end(caller, threw || answer.getStatus() >= 500);
+      end(call, request, answer, threw);
     }
 
     @Override

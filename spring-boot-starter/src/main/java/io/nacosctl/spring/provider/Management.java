@@ -3,6 +3,7 @@ package io.nacosctl.spring.provider;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
@@ -47,7 +48,7 @@ final class Management {
   }
 
   /** The application's part of {@code path} begins at {@code start}. */
-  boolean covers(String path, int start, String userAgent) {
+  boolean covers(String path, int start, UnaryOperator<String> headers) {
     for (int i = 0; i < PROBES.size(); i++) {
       if (path.length() - start == PROBES.get(i).length()
           && path.startsWith(PROBES.get(i), start)) {
@@ -61,7 +62,10 @@ final class Management {
         return true;
       }
     }
-    return userAgent != null && userAgent.startsWith("kube-probe/");
+    // The second is how Spring Boot Admin polls, wherever the endpoints are.
+    return String.valueOf(headers.apply("User-Agent")).startsWith("kube-probe/")
+        || String.valueOf(headers.apply("Accept"))
+            .startsWith("application/vnd.spring-boot.actuator");
   }
 
   /** With a slash before it and none after; empty for the root. */

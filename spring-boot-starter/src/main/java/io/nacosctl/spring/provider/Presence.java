@@ -42,9 +42,9 @@ final class Presence {
   /**
    * {@code home} is the session that registered, or null; {@code entry} is null if it was unread.
    */
-  Presence(NacosDiscoveryProperties discovery, Session home, Intent entry) {
+  Presence(NacosDiscoveryProperties discovery, Session home, Intent entry, boolean startedEnabled) {
     this.discovery = discovery;
-    this.startedEnabled = discovery.isInstanceEnabled();
+    this.startedEnabled = startedEnabled;
     this.startedInOutage = home == null;
     this.home = home;
     this.honoured = entry == null ? Intent.NONE : entry;

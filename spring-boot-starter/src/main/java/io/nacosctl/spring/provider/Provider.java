@@ -4,7 +4,6 @@ import com.alibaba.nacos.api.exception.NacosException;
 import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.nacos.Role;
 import io.nacosctl.spring.nacos.Session;
-import io.nacosctl.spring.protocol.Intent;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Report;
 import io.nacosctl.spring.support.Threads;
@@ -33,7 +32,8 @@ final class Provider implements Role {
   private final StateEvents events;
 
   private List<Instance> instances = Collections.emptyList();
-  private boolean leaving;
+  private volatile boolean leaving;
+  private String describedMark = "";
   private Long drainedSince;
 
   /** Null until known. */
@@ -41,6 +41,7 @@ final class Provider implements Role {
 
   private volatile long changedAt;
   private volatile boolean wasOnline;
+  private volatile boolean presumedOnline;
 
   Provider(
       Identity identity,
@@ -64,31 +65,58 @@ final class Provider implements Role {
   }
 
   @Override
-  public synchronized boolean accept(List<Instance> listed, Session session) throws NacosException {
-    requests.countOutcomes(intent.entry() == Intent.CANARY);
+  public boolean accept(List<Instance> listed, Session session) throws NacosException {
+    requests.countOutcomes(intent.hasCanary());
     workSwitch.update();
-    if (!leaving) {
-      if (!presence.isHome(session)) {
-        intent.refresh();
-      }
-      Instance self =
-          listed.stream()
-              .filter(each -> each.toInetAddr().equals(identity.address))
-              .findAny()
-              .orElse(null);
-      if (!presence.observe(self, session, intent.error().isEmpty() ? intent.entry() : null)) {
-        return false;
+    boolean listedOnline = false;
+    // A lock of its own, since this may wait for Nacos and leaving must not.
+    synchronized (presence) {
+      if (!leaving) {
+        if (!presence.isHome(session)) {
+          intent.refresh();
+        }
+        Instance self =
+            listed.stream()
+                .filter(each -> each.toInetAddr().equals(identity.address))
+                .findAny()
+                .orElse(null);
+        if (!presence.observe(self, session, intent.error().isEmpty() ? intent.entry() : null)) {
+          return false;
+        }
+        listedOnline = presence.online();
       }
     }
-    instances = listed;
-    become(!leaving && presence.online());
+    synchronized (this) {
+      instances = listed;
+      wasOnline |= listedOnline;
+      become(!leaving && listedOnline);
+    }
     return true;
+  }
+
+  /** Lets work run while Nacos is away, until a list says otherwise. */
+  synchronized void presumeOnline() {
+    LOG.warn("Nacos is away. Until it is back, this instance takes itself to be online");
+    presumedOnline = true;
+    become(true);
   }
 
   /** From here on it is offline, whatever Nacos lists. */
   synchronized void leave() {
+    presumedOnline |= online == null;
     leaving = true;
     become(false);
+  }
+
+  /** After {@link #leave}. A registration that is under way ends first, or it would stay. */
+  void deregister(Runnable request) {
+    synchronized (presence) {
+      request.run();
+    }
+  }
+
+  boolean mayHaveBeenListed() {
+    return wasOnline || presumedOnline;
   }
 
   private void become(boolean nowOnline) {
@@ -101,7 +129,6 @@ final class Provider implements Role {
         requests.callers.wentOffline(changedAt);
       }
       online = nowOnline;
-      wasOnline |= nowOnline;
       workSwitch.switched(nowOnline);
     }
     events.publish(identity.address, nowOnline, instances);
@@ -139,6 +166,14 @@ final class Provider implements Role {
         .with("idle", drainedSince != null && now - drainedSince >= IDLE_MS)
         .with("intent_error", cut(intent.error()))
         .with("never_online", !wasOnline);
+    String mark = report.text("mark");
+    report
+        .with("names", requests.callers.names())
+        .with("quiet", requests.callers.quiet(now, !mark.equals(describedMark)));
+    describedMark = mark;
+    requests.webSockets.noteNew(now);
+    long streams = serving ? 0 : requests.standingStreams();
+    report.with("streams", streams > 0 ? streams : null);
     Outcomes outcomes = requests.outcomes;
     if (outcomes != null) {
       outcomes.describe(report);
@@ -148,9 +183,7 @@ final class Provider implements Role {
   SortedSet<String> busy() {
     SortedSet<String> busy = new TreeSet<>();
     workers.forEach(worker -> worker.busy().forEach(name -> busy.add(String.valueOf(name))));
-    if (requests.isBusy()) {
-      busy.add("requests");
-    }
+    requests.addBusy(busy);
     return busy;
   }
 

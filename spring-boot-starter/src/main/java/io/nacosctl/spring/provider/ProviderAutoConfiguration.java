@@ -4,6 +4,7 @@ import io.nacosctl.spring.ConditionalOnNacosProvider;
 import io.nacosctl.spring.NacosctlProperties;
 import io.nacosctl.spring.nacos.Companion;
 import io.nacosctl.spring.nacos.InlineListener;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -19,6 +20,7 @@ import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.context.support.AbstractApplicationContext;
 import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
+import org.springframework.web.reactive.HandlerResultHandler;
 
 /** Makes a registered application follow its own state, and report it. */
 @Configuration(proxyBeanMethods = false)
@@ -38,7 +40,9 @@ public class ProviderAutoConfiguration {
 
   @Bean
   Requests nacosctlRequests(Environment environment, NacosctlProperties settings) {
-    return new Requests(new Management(environment, settings.getManagementPaths()));
+    return new Requests(
+        new Management(environment, settings.getManagementPaths()),
+        settings.getStandingStreamAfter());
   }
 
   @Bean
@@ -103,6 +107,12 @@ public class ProviderAutoConfiguration {
     @Bean
     ReactiveFilter nacosctlWebFilter(Requests requests) {
       return new ReactiveFilter(requests);
+    }
+
+    @Bean
+    HandledExceptions nacosctlHandledExceptions(
+        Requests requests, ObjectProvider<HandlerResultHandler> handlers) {
+      return new HandledExceptions(requests, handlers);
     }
   }
 }

@@ -1,16 +1,21 @@
 package io.nacosctl.spring.provider;
 
 import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
+import com.alibaba.cloud.nacos.NacosServiceManager;
 import com.alibaba.cloud.nacos.registry.NacosRegistration;
 import com.alibaba.cloud.nacos.registry.NacosServiceRegistry;
 import io.nacosctl.spring.NacosctlProperties;
 import io.nacosctl.spring.Work;
 import io.nacosctl.spring.nacos.Channel;
 import io.nacosctl.spring.nacos.Companion;
-import io.nacosctl.spring.protocol.Intent;
+import io.nacosctl.spring.support.FailureLog;
+import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.support.Threads;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -21,7 +26,11 @@ import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.context.event.ContextRefreshedEvent;
 import org.springframework.context.support.AbstractApplicationContext;
 
-/** Ties the provider to the application's registration, start and shutdown. */
+/**
+ * Ties the provider to the application's registration, start and shutdown. Each Feign client and
+ * balancer has a child context whose events arrive here too, and those must never wait for the
+ * lock.
+ */
 final class ProviderLifecycle implements DisposableBean {
   private static final Log LOG = LogFactory.getLog(ProviderLifecycle.class);
 
@@ -30,14 +39,18 @@ final class ProviderLifecycle implements DisposableBean {
   private final NacosDiscoveryProperties discovery;
   private final NacosctlProperties settings;
   private final Requests requests;
+  private final CallerNames callerNames;
   private final List<Worker> workers = new CopyOnWriteArrayList<>();
+  private final ScheduledExecutorService later = Threads.pool("register", 1);
+  private final FailureLog registering = new FailureLog("register this instance");
+  private final AtomicBoolean closing = new AtomicBoolean();
 
-  private NacosRegistration registration;
-  private Identity identity;
-  private IntentWatch intent;
-  private Intent startedAs;
+  private volatile NacosRegistration registration;
+  private volatile Identity identity;
+  private volatile IntentWatch intent;
+  private Registrar registrar;
   private Presence presence;
-  private Provider provider;
+  private volatile Provider provider;
   private volatile Channel channel;
   private boolean refreshed;
 
@@ -51,6 +64,7 @@ final class ProviderLifecycle implements DisposableBean {
     this.discovery = companion.discovery;
     this.settings = settings;
     this.requests = requests;
+    this.callerNames = new CallerNames(companion, requests.callers);
   }
 
   synchronized void beforeRegistering(InstancePreRegisteredEvent event) {
@@ -59,40 +73,69 @@ final class ProviderLifecycle implements DisposableBean {
     }
     registration = (NacosRegistration) event.getRegistration();
     if (identity == null) {
-      identity = new Identity(registration, Build.id(context, settings));
-      requests.servedAt(identity.address, () -> tell(Channel::wake));
-      intent = new IntentWatch(discovery, identity.labels, () -> tell(Channel::refresh));
+      identity =
+          new Identity(registration, Build.id(context, settings, registration.getMetadata()));
+      requests.servedAt(identity.address, this::newCaller);
+      intent = new IntentWatch(discovery, identity, () -> tell(Channel::refresh));
       intent.start();
+      registrar =
+          new Registrar(companion, context.getBean(NacosServiceManager.class), identity, intent);
     }
-    startedAs = intent.error().isEmpty() ? intent.entry() : null;
-    boolean enabled = intent.entry().enabled(discovery.isInstanceEnabled());
-    if (enabled != discovery.isInstanceEnabled()) {
-      LOG.info(
-          "Registering "
-              + (enabled ? "online" : "offline")
-              + ", as nacosctl has this version as "
-              + intent.entry());
-      discovery.setInstanceEnabled(enabled);
+    if (!registrar.prepare()) {
+      registerLater();
     }
   }
 
+  private void newCaller() {
+    callerNames.lookUp();
+    tell(Channel::wake);
+  }
+
   synchronized void registered(InstanceRegisteredEvent<?> event) {
-    if (event.getConfig() instanceof NacosDiscoveryProperties
-        && identity != null
-        && presence == null) {
-      presence = new Presence(discovery, companion.session(), startedAs);
+    if (event.getConfig() instanceof NacosDiscoveryProperties && registrar != null) {
+      registrar.finish();
       follow();
     }
   }
 
-  synchronized void refreshed(ContextRefreshedEvent event) {
-    if (event.getApplicationContext() != context || refreshed) {
+  private void registerLater() {
+    later.schedule(this::registerNow, KeptSwitch.FORGOTTEN_AFTER.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  private synchronized void registerNow() {
+    if (presence != null || closing.get()) {
+      return;
+    }
+    try {
+      if (registrar.prepare() && !closing.get()) {
+        context.getBean(NacosServiceRegistry.class).register(registration);
+      }
+    } catch (RuntimeException e) {
+      registering.failed(e); // the client itself tries again
+    } finally {
+      registrar.finish();
+    }
+    if (registrar.hasRegistered()) {
+      follow();
+    } else {
+      registerLater();
+    }
+  }
+
+  void refreshed(ContextRefreshedEvent event) {
+    if (event.getApplicationContext() == context) {
+      findWork();
+    }
+  }
+
+  private synchronized void findWork() {
+    if (refreshed) {
       return;
     }
     refreshed = true;
     requests.management.findPort();
     context.getBeansOfType(Work.class).values().forEach(work -> workers.add(new Worker(work)));
-    if (presence == null) {
+    if (registrar == null) {
       // As in a WAR or a test with no server: there is no state to wait for.
       LOG.info(
           "This application has not registered with Nacos, so its work runs as without nacosctl");
@@ -103,16 +146,25 @@ final class ProviderLifecycle implements DisposableBean {
 
   /** Work may start only when the instance has registered and all its beans have started. */
   private void follow() {
-    if (refreshed && presence != null) {
+    if (registrar == null || !registrar.hasRegistered() || provider != null || closing.get()) {
+      return;
+    }
+    if (presence == null) {
+      presence = registrar.presence();
+    }
+    if (refreshed) {
       StateEvents events = new StateEvents(context);
       events.createListeners();
       provider = new Provider(identity, presence, intent, requests, workers, events);
+      if (registrar.presumesOnline()) {
+        provider.presumeOnline();
+      }
       channel = companion.follow(discovery.getService(), provider);
     }
   }
 
-  synchronized void closing(ContextClosedEvent event) {
-    if (event.getApplicationContext() != context) {
+  void closing(ContextClosedEvent event) {
+    if (event.getApplicationContext() != context || closing.getAndSet(true)) {
       return;
     }
     if (provider == null) {
@@ -122,15 +174,33 @@ final class ProviderLifecycle implements DisposableBean {
           settings.getShutdownTimeout());
       return;
     }
-    provider.leave();
     // Not through the auto-registration, which would also close the client.
-    context.getBean(NacosServiceRegistry.class).deregister(registration);
-    new ShutdownWait(companion, provider, requests.callers, identity.address)
+    NacosServiceRegistry registry = context.getBean(NacosServiceRegistry.class);
+    provider.leave();
+    ConsumersHolding consumers =
+        new ConsumersHolding(companion, identity.address, requests.callers::hasSaidGoodbye);
+    consumers.watchAfter(() -> provider.deregister(() -> registry.deregister(registration)));
+    new ShutdownWait(provider, requests.callers, consumers, waitsForAllCallers())
         .await(settings.getShutdownTimeout());
+    consumers.close();
+    // Some releases sleep this long for each context that closes, one per Feign client among them.
+    Fields.trySet(discovery, "gracefulShutdownWaitTime", 0);
+  }
+
+  /** A gateway's callers do not find it through Nacos, so leaving Nacos never stops them. */
+  private boolean waitsForAllCallers() {
+    Boolean chosen = settings.getWaitForAllCallers();
+    return chosen != null
+        ? chosen
+        : !context.containsBean("routePredicateHandlerMapping")
+            && !context.containsBean("proxyExchangeHandlerFunction");
   }
 
   @Override
-  public synchronized void destroy() {
+  public void destroy() {
+    closing.set(true);
+    later.shutdownNow();
+    callerNames.close();
     workers.forEach(Worker::close);
     if (intent != null) {
       intent.close();

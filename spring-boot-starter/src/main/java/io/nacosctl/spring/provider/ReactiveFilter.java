@@ -1,13 +1,14 @@
 package io.nacosctl.spring.provider;
 
 import io.nacosctl.spring.protocol.Names;
-import io.nacosctl.spring.provider.Callers.Caller;
+import io.nacosctl.spring.provider.Requests.Request;
 import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
 import org.springframework.core.Ordered;
 import org.springframework.core.annotation.Order;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.RequestPath;
+import org.springframework.http.server.reactive.AbstractServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.util.ClassUtils;
@@ -36,30 +37,40 @@ final class ReactiveFilter implements WebFilter {
     if (isManagement(request)) {
       return chain.filter(exchange);
     }
-    Caller caller =
+    ServerHttpResponse response = exchange.getResponse();
+    HttpHeaders headers = request.getHeaders();
+    Request call =
         requests.begin(
-            request.getHeaders().getFirst(Names.CALLER_HEADER), request, ReactiveFilter::remoteIp);
-    Mono<Void> handled = chain.filter(exchange);
+            headers.getFirst(Names.CALLER_HEADER),
+            () ->
+                Peer.of(
+                    serversOwn(request), Peer.ip(request.getRemoteAddress()), headers::getFirst),
+            headers::getFirst,
+            () -> response.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE));
+    Mono<Void> handled = Mono.defer(() -> chain.filter(exchange));
     if (requests.outcomes != null) {
-      handled = counted(handled, exchange.getResponse());
+      handled = counted(handled, call, exchange);
     }
-    return handled.doFinally(signal -> requests.end(caller));
+    return handled.doFinally(signal -> call.end());
   }
 
-  private Mono<Void> counted(Mono<Void> handled, ServerHttpResponse response) {
+  private static Mono<Void> counted(Mono<Void> handled, Request call, ServerWebExchange exchange) {
+    ServerHttpResponse response = exchange.getResponse();
     Runnable byStatus =
         () ->
-            requests.count(
-                String.valueOf(ReflectionUtils.invokeMethod(STATUS, response)).startsWith("5"));
+            call.count(
+                String.valueOf(ReflectionUtils.invokeMethod(STATUS, response)).startsWith("5"),
+                exchange::getAttribute);
     return handled
         .doOnSuccess(nothing -> byStatus.run())
+        .doOnCancel(byStatus) // or the calls that are too slow for their callers would go unseen
         .doOnError(
             error -> {
               if (response.isCommitted()) {
-                requests.count(true);
+                call.count(true, exchange::getAttribute);
               } else {
-                // WebFlux carries a 404 as an exception too; the handler further out sets the
-                // status.
+                // A handler further out sets the status, which is 404 for an unknown path.
+                exchange.getAttributes().put(Requests.HANDLED, true);
                 response.beforeCommit(() -> Mono.fromRunnable(byStatus));
               }
             });
@@ -72,16 +83,14 @@ final class ReactiveFilter implements WebFilter {
     RequestPath path = request.getPath();
     return local != null && management.isOwnPort(local.getPort())
         || management.covers(
-            path.value(),
-            path.contextPath().value().length(),
-            request.getHeaders().getFirst(HttpHeaders.USER_AGENT));
+            path.value(), path.contextPath().value().length(), request.getHeaders()::getFirst);
   }
 
-  private static String remoteIp(ServerHttpRequest request) {
-    InetSocketAddress remote = request.getRemoteAddress();
-    if (remote == null) {
-      return Names.MORE;
+  private static Object serversOwn(ServerHttpRequest request) {
+    try {
+      return ((AbstractServerHttpRequest) request).getNativeRequest();
+    } catch (RuntimeException decoratedOrMock) {
+      return null;
     }
-    return remote.isUnresolved() ? remote.getHostString() : remote.getAddress().getHostAddress();
   }
 }

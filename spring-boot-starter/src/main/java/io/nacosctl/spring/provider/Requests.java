@@ -1,24 +1,53 @@
 package io.nacosctl.spring.provider;
 
 import io.nacosctl.spring.provider.Callers.Caller;
+import io.nacosctl.spring.provider.Outcomes.Kind;
 import io.nacosctl.spring.support.Threads;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** The HTTP requests that this instance serves, whatever its web stack. */
 final class Requests {
+  /** The request attribute by which an application says that a call has failed. */
+  static final String FAILED = "nacosctl.failed";
+
+  /** The request attribute by which the starter notes that an exception handler has answered. */
+  static final String HANDLED = "nacosctl.handled";
+
+  /** Spring MVC sets the first unless the handler renders a view; Spring Boot sets one always. */
+  private static final String[] EXCEPTION_ATTRIBUTES = {
+    "org.springframework.web.servlet.DispatcherServlet.EXCEPTION",
+    "org.springframework.boot.web.servlet.error.DefaultErrorAttributes.ERROR",
+    "org.springframework.boot.webmvc.error.DefaultErrorAttributes.ERROR",
+    HANDLED
+  };
+
+  private static final String EVENT_STREAM = "text/event-stream";
+  private static final String[] STREAM_TYPES = {
+    EVENT_STREAM, "application/x-ndjson", "application/stream+json"
+  };
+
   final Callers callers = new Callers();
   final Management management;
+  final WebSockets webSockets;
 
-  /** Null unless this version is a canary. */
+  /** Null unless the service has a canary. */
   volatile Outcomes outcomes;
 
-  private final AtomicInteger inFlight = new AtomicInteger();
+  private final Set<Request> open = ConcurrentHashMap.newKeySet();
+  private final long standingAfter;
   private volatile String address = "";
   private volatile Runnable onNewCaller = () -> {};
 
-  Requests(Management management) {
+  Requests(Management management, Duration standingAfter) {
     this.management = management;
+    this.standingAfter = standingAfter.toMillis();
+    this.webSockets = new WebSockets(this.standingAfter);
   }
 
   void servedAt(String address, Runnable onNewCaller) {
@@ -26,15 +55,22 @@ final class Requests {
     this.onNewCaller = onNewCaller;
   }
 
-  <R> Caller begin(String header, R request, Function<R, String> remoteIp) {
-    boolean reports = Callers.isFor(address, header);
-    String key = reports ? header : String.valueOf(remoteIp.apply(request));
-    Caller caller = callers.called(key, reports, Threads.now());
-    inFlight.incrementAndGet();
+  /** {@code headers} are the request's, and {@code answerType} is the response's content type. */
+  Request begin(
+      String callerHeader,
+      Supplier<String> peer,
+      UnaryOperator<String> headers,
+      Supplier<String> answerType) {
+    boolean reports = Callers.isFor(address, callerHeader);
+    long now = Threads.now();
+    Caller caller = callers.called(reports ? callerHeader : peer.get(), reports, now);
+    Request request = new Request(caller, now, headers, answerType);
+    open.add(request);
     if (caller.isNews()) {
+      caller.seenAt(peer.get());
       onNewCaller.run();
     }
-    return caller;
+    return request;
   }
 
   void countOutcomes(boolean counting) {
@@ -43,24 +79,80 @@ final class Requests {
     }
   }
 
-  void count(boolean failed) {
-    Outcomes counted = outcomes;
-    if (counted != null) {
-      counted.add(failed);
+  /** Adds the names of what is in flight. Standing streams never end, so they do not count. */
+  void addBusy(Set<String> busy) {
+    long now = Threads.now();
+    if (open.stream().anyMatch(request -> !request.isStanding(now))) {
+      busy.add("requests");
+    }
+    if (webSockets.hasYoung(now)) {
+      busy.add("streams");
     }
   }
 
-  void end(Caller caller, boolean failed) {
-    count(failed);
-    end(caller);
+  long standingStreams() {
+    long now = Threads.now();
+    return open.stream().filter(each -> each.isStanding(now)).count() + webSockets.standing(now);
   }
 
-  void end(Caller caller) {
-    caller.answered(Threads::now);
-    inFlight.decrementAndGet();
-  }
+  final class Request {
+    private final Caller caller;
+    private final long since;
+    private final UnaryOperator<String> headers;
+    private final Supplier<String> answerType;
+    private volatile boolean knownStream;
+    private volatile boolean counted;
 
-  boolean isBusy() {
-    return inFlight.get() > 0;
+    private Request(
+        Caller caller, long since, UnaryOperator<String> headers, Supplier<String> answerType) {
+      this.caller = caller;
+      this.since = since;
+      this.headers = headers;
+      this.answerType = answerType;
+    }
+
+    /** {@code attributes} are the request's. Only the first call has an effect. */
+    void count(boolean failed, Function<String, Object> attributes) {
+      Outcomes into = outcomes;
+      if (into == null || counted) {
+        return;
+      }
+      counted = true;
+      if (!isStream()) {
+        into.took(Threads.now() - since);
+      }
+      if (failed || Boolean.TRUE.equals(attributes.apply(FAILED))) {
+        into.add(Kind.FAILED);
+      } else {
+        boolean handled =
+            Stream.of(EXCEPTION_ATTRIBUTES).anyMatch(n -> attributes.apply(n) != null);
+        into.add(handled ? Kind.HANDLED : Kind.ANSWERED);
+      }
+    }
+
+    void end() {
+      if (!isStanding(Threads.now())) {
+        caller.answered(Threads::now);
+      }
+      open.remove(this);
+    }
+
+    private boolean isStanding(long now) {
+      return now - since >= standingAfter && isStream();
+    }
+
+    private boolean isStream() {
+      try {
+        if (!knownStream) {
+          knownStream =
+              "websocket".equalsIgnoreCase(headers.apply("Upgrade"))
+                  || EVENT_STREAM.equals(headers.apply("Accept"))
+                  || Stream.of(STREAM_TYPES).anyMatch(String.valueOf(answerType.get())::startsWith);
+        }
+        return knownStream;
+      } catch (RuntimeException recycled) {
+        return false; // it has just ended
+      }
+    }
   }
 }

@@ -73,6 +73,26 @@ class CallersTest {
   }
 
   @Test
+  void quietTimeMovesWithAMarkAndNeverOverstates() {
+    callers.called(HEADER, true, 0);
+    assertEquals("{}", callers.quiet(30_000, false).toString());
+    assertEquals(31, callers.quiet(31_900, true).get(PROCESS));
+    assertEquals(31, callers.quiet(50_000, false).get(PROCESS));
+    callers.called(HEADER, true, 51_000);
+    assertEquals("{}", callers.quiet(52_000, false).toString());
+  }
+
+  @Test
+  void whileOfflineQuietTimeMovesInStepsForAMinute() {
+    callers.called(IP, false, 0);
+    callers.wentOffline(0);
+    assertEquals(10, callers.quiet(14_000, false).get(IP));
+    assertEquals(60, callers.quiet(61_000, false).get(IP));
+    assertEquals(60, callers.quiet(200_000, false).get(IP));
+    assertEquals(200, callers.quiet(200_000, true).get(IP));
+  }
+
+  @Test
   void aStarStandsForCallersPastFiveHundred() {
     for (int i = 0; i < 600; i++) {
       callers.called("127.0." + i / 256 + "." + i % 256, false, 0);

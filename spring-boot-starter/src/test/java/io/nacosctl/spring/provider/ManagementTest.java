@@ -17,10 +17,11 @@ class ManagementTest {
     "/shop/health/records, , false",
     "/shop/ops/ping, , true",
     "/shop/orders, kube-probe/1.31, true",
+    "/shop/info, application/vnd.spring-boot.actuator.v2+json, true",
     "/shop/orders, curl/8, false"
   })
-  void tellsProbesFromCalls(String path, String userAgent, boolean management) {
+  void tellsProbesFromCalls(String path, String header, boolean management) {
     Management paths = new Management(new StandardEnvironment(), Arrays.asList("ops/", "/"));
-    assertEquals(management, paths.covers(path, "/shop".length(), userAgent));
+    assertEquals(management, paths.covers(path, "/shop".length(), name -> header));
   }
 }
