@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import httpx
 
 from testbed import maven, spring, spring_build
-from testbed.brokers import Kafka, RabbitMQ, RocketMQ
+from testbed.brokers import Kafka, RabbitMQ, Redis, RocketMQ
 from testbed.journal import Journal
 from testbed.server import Server
 
@@ -18,6 +18,7 @@ _LIBRARIES = {
     "3.5": {"rocketmq.version": "2.3.4", "xxl.version": "2.5.0", **_SPRING_KAFKA},
     "4.0": {"rocketmq.version": "2.3.4", "xxl.version": "3.3.2", **_KAFKA_STARTER},
 }
+_ROCKETMQ_BINDER = {"2.7": "2021.0.6.2", "3.5": "2023.0.3.3", "4.0": "2023.0.3.3"}
 
 
 class Worker(spring.Application):
@@ -51,7 +52,9 @@ class Workload:
     kafka: Kafka | None = None
     rabbitmq: RabbitMQ | None = None
     rocketmq: RocketMQ | None = None
+    redis: Redis | None = None
     boot: str = "3.5"
+    full: bool = False  # with Spring Cloud Stream, Redis and LoadBalancer
 
     def worker(
         self,
@@ -91,6 +94,9 @@ class Workload:
             "worker.version": version,
             "worker.folder": self.journal.folder.as_uri(),
         }
+        if self.redis:
+            url = f"redis://{self.redis.address}"
+            settings["spring.redis.url" if self.boot == "2.7" else "spring.data.redis.url"] = url
         brokers = {
             "spring.kafka.bootstrap-servers": self.kafka,
             "spring.rabbitmq.addresses": self.rabbitmq,
@@ -103,4 +109,7 @@ class Workload:
             ("boot.version", "cloud.version", "alibaba.version"), spring_build.TRAINS[self.boot], strict=False
         )
         versions = {**dict(train), **_LIBRARIES[self.boot]}
-        return maven.classpath(spring_build.APPS / "worker", *(f"-D{k}={v}" for k, v in versions.items()))
+        full = ["-Pfull", f"-Dbinder.version={_ROCKETMQ_BINDER[self.boot]}"] if self.full else []
+        return maven.classpath(
+            spring_build.APPS / "worker", *full, *(f"-D{k}={v}" for k, v in versions.items())
+        )

@@ -2,7 +2,8 @@
 
 from testbed.brokers.kafka import Kafka
 from testbed.brokers.rabbitmq import RabbitMQ
+from testbed.brokers.redis import Redis
 from testbed.brokers.rocketmq import RocketMQ
 from testbed.brokers.xxl_job import XxlJobAdmin
 
-__all__ = ["Kafka", "RabbitMQ", "RocketMQ", "XxlJobAdmin"]
+__all__ = ["Kafka", "RabbitMQ", "Redis", "RocketMQ", "XxlJobAdmin"]

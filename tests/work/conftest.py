@@ -8,13 +8,14 @@ from functools import cached_property
 
 import pytest
 
-from testbed.brokers import Kafka, RabbitMQ, RocketMQ
+from testbed.brokers import Kafka, RabbitMQ, Redis, RocketMQ
 from testbed.cli import Nacosctl
 from testbed.journal import Journal
 from testbed.process import wait_until
 from testbed.worker import Workload
 
 PATIENCE = 180
+NEVER_HELD = {"bus", "rabbit-anonymous", "rocketmq-broadcast"}
 
 
 class Bench:
@@ -31,7 +32,12 @@ class Bench:
 
     def run(self, application):
         self._stack.callback(application.close)
+        self._stack.callback(self._keep_log, application)
         return application.start()
+
+    def _keep_log(self, application):
+        version = application.properties["worker.version"]
+        (self.journal.folder / f"{version}.log").write_text(application.process.log())
 
     def deploy(self, version, kinds, *, enabled=True, **settings):
         """Returns at once."""
@@ -48,7 +54,7 @@ class Bench:
     @contextmanager
     def switching(self, *arguments):
         """Puts the standby online, by default with promote. The block runs alongside the command."""
-        self._quiet[self.standby][-1][1] = time.time()
+        self._expect_work(self.standby)
         self.live, self.standby = self.standby, self.live
         command = self.nacosctl(*(arguments or ("promote", "--version", self.live)))
         yield command
@@ -58,6 +64,26 @@ class Bench:
     def switch(self, *arguments):
         with self.switching(*arguments):
             pass
+
+    def canary(self):
+        """Gives the standby half of the calls. A switch ends that."""
+        self._expect_work(self.standby)
+        self.nacosctl("promote", "--version", self.standby, "--until", "50").wait()
+
+    @contextmanager
+    def both_online(self):
+        self._expect_work(self.standby)
+        self.nacosctl("online", "--version", self.standby).wait()
+        yield
+        self.nacosctl("offline", "--version", self.standby).wait()
+        self._quiet[self.standby].append([time.time(), math.inf])
+
+    def _expect_work(self, version):
+        period = self._quiet[version][-1]
+        period[1] = min(period[1], time.time())
+
+    def kinds_run_on(self, version, since=0):
+        return {entry.kind for entry in self.journal.entries("start", version=version, since=since)}
 
     def wait_for(self, kinds, version=None, times=1, event="end", since=None):
         """Until each kind has been handled so many more times, by default by the live version."""
@@ -104,7 +130,7 @@ class Bench:
             entry
             for entry in entries
             for begin, end in self._quiet.get(entry.version, [])
-            if begin < entry.time < end
+            if begin < entry.time < end and entry.kind not in NEVER_HELD
         ] == []
 
 
@@ -117,6 +143,12 @@ def kafka():
 @pytest.fixture(scope="module")
 def rabbitmq():
     with RabbitMQ() as broker:
+        yield broker
+
+
+@pytest.fixture(scope="module")
+def redis():
+    with Redis() as broker:
         yield broker
 
 

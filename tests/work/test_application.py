@@ -69,23 +69,22 @@ def test_listeners_started_or_created_while_offline_wait_until_it_is_online(benc
     bench.assert_no_work_while_offline()
 
 
-def test_opted_out_listeners_work_offline_and_broadcasts_wait(open_bench, kafka, rabbitmq):
+def test_opted_out_listeners_and_broadcasts_work_offline(open_bench, kafka, rabbitmq):
     excluded = ["rabbit", "kafka", "rocketmq"]
-    held = ["rabbit-direct", "rocketmq-broadcast"]
+    offline = [*excluded, "rocketmq-broadcast"]
+    held = ["rabbit-direct"]
     with open_bench(["rocketmq", "rocketmq-broadcast"], kafka=kafka, rabbitmq=rabbitmq) as bench:
         exclude = f"rabbit {bench.workload.service}-rabbit,kafka orders,rocketmq *-rocketmq"
         bench.deploy("v1", [], enabled=False)
-        bench.deploy("v2", excluded + held, properties={"nacosctl.work.exclude": exclude})
+        bench.deploy("v2", offline + held, properties={"nacosctl.work.exclude": exclude})
         for worker in bench.workers.values():
             worker.ready()
-        with bench.producer.stream(*excluded, *held):
-            bench.wait_for(excluded + held)
+        with bench.producer.stream(*offline, *held):
+            bench.wait_for(offline + held)
             bench.switch()
             offline_since = time.time()
-            bench.wait_for(excluded, "v2", times=20)
-            assert {entry.kind for entry in bench.journal.entries("start", since=offline_since)} == {
-                *excluded
-            }
+            bench.wait_for(offline, "v2", times=20)
+            assert bench.kinds_run_on("v2", offline_since) == {*offline}
         bench.switch()
         bench.assert_each_message_once(held)
 

@@ -4,8 +4,11 @@ import time
 
 import pytest
 
-PROFILES = ["scheduled", "scheduled-variants", "quartz"]
+from tests.spring.apps import until_reported
+
+PROFILES = ["scheduled", "scheduled-variants", "quartz", "quartz-rare"]
 JOBS = ["scheduled", "scheduled-async", "scheduled-configured", "quartz"]
+AT_START_UP = ["scheduled-daily", "scheduled-daily-async", "quartz-daily", "quartz-once"]
 
 
 @pytest.fixture(scope="module")
@@ -17,18 +20,21 @@ def bench(open_bench):
         yield bench
 
 
+def test_a_canary_runs_its_own_jobs_and_leaves_locked_ones_to_the_old_version(bench):
+    new = bench.standby
+    bench.canary()
+    bench.wait_for(JOBS, new, times=3)
+    bench.wait_for(AT_START_UP, new, since=0)
+    assert "scheduled-locked" not in bench.kinds_run_on(new)
+    bench.switch()
+    bench.wait_for(["scheduled-locked"])
+    bench.assert_no_work_while_offline()
+
+
 def test_a_job_due_after_the_switch_runs_only_on_the_new_version(bench):
     for _ in range(2):
         bench.switch()
         bench.wait_for(JOBS, times=3)
-    bench.assert_no_work_while_offline()
-
-
-def test_jobs_stay_with_the_old_version_until_the_last_step(bench):
-    bench.nacosctl("promote", "--version", bench.standby, "--until", "50").wait()
-    bench.wait_for(JOBS, times=3)
-    bench.switch()
-    bench.wait_for(JOBS)
     bench.assert_no_work_while_offline()
 
 
@@ -40,10 +46,27 @@ def test_runs_missed_while_offline_are_not_made_up(bench):
     assert str(missed) not in [run.id for run in bench.journal.entries("start", "quartz", bench.live)]
 
 
-def test_a_job_due_at_start_up_runs_only_where_the_instance_starts_online(bench):
+def test_a_start_up_run_happens_once_on_each_version(bench):
     bench.switch()
-    bench.wait_for(JOBS)
-    assert [run.version for run in bench.journal.entries("start", "scheduled-daily")] == ["v1"]
+    bench.wait_for(JOBS, times=2)
+    runs = {kind: sorted(run.version for run in bench.journal.entries("start", kind)) for kind in AT_START_UP}
+    assert runs == {kind: ["v1", "v2"] for kind in AT_START_UP}
+
+
+def test_a_one_shot_trigger_waits_until_the_instance_is_online_and_can_be_cancelled(bench):
+    version = bench.standby
+    worker = bench.workers[version]
+    for kind in "reminder", "cancelled":
+        worker.post("quartz/once", kind=kind)
+    due = [f"job {name} (due, and lost if this instance stops)" for name in ("cancelled", "reminder")]
+    until_reported(worker, not_held=due)
+    worker.post("quartz/cancel", kind="cancelled")
+    bench.wait_for(["quartz"], times=7)  # by now it has misfired
+    bench.switch()
+    bench.wait_for(["quartz"], times=2)
+    assert [run.version for run in bench.journal.entries("start", "reminder")] == [version]
+    assert bench.journal.entries("start", "cancelled") == []
+    bench.assert_no_work_while_offline()
 
 
 def test_jobs_that_outlast_the_timeout_are_named_and_left_to_finish(bench):

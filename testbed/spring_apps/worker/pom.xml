@@ -8,6 +8,7 @@
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <left.out>**/full/*</left.out>
   </properties>
 
   <dependencyManagement>
@@ -69,7 +70,45 @@
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
     </dependency>
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-spring</artifactId>
+      <version>4.44.0</version>
+    </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <!-- These slow every start, so only the tests that need them have them. -->
+      <id>full</id>
+      <properties>
+        <left.out>nothing</left.out>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-data-redis</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.cloud</groupId>
+          <artifactId>spring-cloud-starter-loadbalancer</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.cloud</groupId>
+          <artifactId>spring-cloud-stream-binder-rabbit</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.cloud</groupId>
+          <artifactId>spring-cloud-stream-binder-kafka</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>com.alibaba.cloud</groupId>
+          <artifactId>spring-cloud-starter-stream-rocketmq</artifactId>
+          <version>${binder.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 
   <build>
     <plugins>
@@ -79,6 +118,9 @@
         <configuration>
           <release>17</release>
           <parameters>true</parameters>
+          <excludes>
+            <exclude>${left.out}</exclude>
+          </excludes>
           <compilerArgs>
             <arg>-proc:none</arg>
             <arg>-Xlint:all,-classfile,-path</arg>

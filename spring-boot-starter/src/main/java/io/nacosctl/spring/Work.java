@@ -18,6 +18,15 @@ public interface Work {
   /** What an operator sees while a release waits for this work. */
   String name();
 
+  /**
+   * Whether instances compete for it, as for a work queue. A canary holds such work until the last
+   * step of its release. Other work, such as filling a cache, runs on every online instance.
+   */
+  default boolean shared() {
+    return true;
+  }
+
+  /** A release keeps the old version online until this has returned. */
   void start();
 
   /** Takes no new work. It may wait for running work, or return at once. */

@@ -13,7 +13,7 @@ import org.springframework.stereotype.Component;
 
 /** Appends "event kind id version milliseconds" to a file that all the workers share. */
 @Component
-class Journal {
+public class Journal {
   @Value("${worker.folder}")
   private Path folder;
 
@@ -21,7 +21,7 @@ class Journal {
   private String version;
 
   /** One message or run. It lasts for as long as a file asks it to. */
-  void handle(String kind, Object id) {
+  public void handle(String kind, Object id) {
     write("start", kind, id);
     LockSupport.parkNanos(20_000_000);
     Path slow = folder.resolve("slow-" + kind);
@@ -38,7 +38,7 @@ class Journal {
     handle(kind, Instant.now().getEpochSecond());
   }
 
-  void write(String event, String kind, Object id) {
+  public void write(String event, String kind, Object id) {
     String line =
         "%s %s %s %s %d\n".formatted(event, kind, id, version, System.currentTimeMillis());
     try (var file = new FileOutputStream(folder.resolve("journal").toFile(), true)) {

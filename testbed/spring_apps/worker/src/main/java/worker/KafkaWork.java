@@ -3,10 +3,13 @@ package worker;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Profile;
+import org.springframework.context.event.EventListener;
 import org.springframework.kafka.annotation.KafkaListener;
 import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
+import org.springframework.kafka.event.NonResponsiveConsumerEvent;
 import org.springframework.kafka.listener.MessageListener;
+import org.springframework.stereotype.Component;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -27,6 +30,38 @@ class KafkaWork {
       autoStartup = "${worker.auto-startup}")
   void receive(String id) {
     journal.handle("kafka", id);
+  }
+
+  @EventListener
+  void unresponsive(NonResponsiveConsumerEvent event) {
+    journal.write("unresponsive", "kafka", "-");
+  }
+
+  /** A group that no other version has, with Kafka's own default for where it starts. */
+  @Component
+  @Profile("kafka-new")
+  static class NewGroup {
+    @Autowired private Journal journal;
+
+    @KafkaListener(
+        groupId = "${worker.name}-${worker.version}",
+        topics = "${worker.name}-kafka-new",
+        concurrency = "1",
+        properties = "auto.offset.reset=latest")
+    void receive(String id) {
+      journal.handle("kafka-new", id);
+    }
+  }
+
+  @Component
+  @Profile("broken")
+  static class Broken {
+    @KafkaListener(
+        groupId = "broken",
+        topics = "unreachable",
+        concurrency = "1",
+        properties = "bootstrap.servers=${worker.no-broker}")
+    void receive(String id) {}
   }
 
   @PostMapping("/kafka/start")

@@ -2,14 +2,18 @@ package worker;
 
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.rocketmq.client.impl.factory.MQClientInstance;
+import org.apache.rocketmq.client.producer.SendResult;
 import org.apache.rocketmq.spring.core.RocketMQTemplate;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Profile;
 import org.springframework.kafka.core.KafkaTemplate;
 import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.util.ClassUtils;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
@@ -43,7 +47,11 @@ class Producer {
   @SuppressWarnings("unchecked")
   void send(@RequestParam String kind, @RequestParam String id) throws Exception {
     String to = name + "-" + kind;
-    if (kind.startsWith("rabbit")) {
+    if (kind.equals("broadcast")) {
+      context.getBean(RabbitTemplate.class).convertAndSend(to, "", id);
+    } else if (kind.equals("redis")) {
+      context.getBean(Sender.class).send(id);
+    } else if (kind.startsWith("rabbit")) {
       context
           .getBean(RabbitTemplate.class)
           .invoke(
@@ -59,5 +67,27 @@ class Producer {
       context.getBean(RocketMQTemplate.class).syncSend(to, id, 60_000);
     }
     journal.write("sent", kind, id);
+  }
+
+  /** Sends a message, then has each member of its group handle it again, as the dashboard can. */
+  @PostMapping("/resend")
+  void resend(@RequestParam String kind, @RequestParam String id) throws Exception {
+    String topic = name + "-" + kind;
+    var template = context.getBean(RocketMQTemplate.class);
+    SendResult sent = template.syncSend(topic, id, 60_000);
+    journal.write("sent", kind, id);
+    var client =
+        (MQClientInstance)
+            new DirectFieldAccessor(template.getProducer())
+                .getPropertyValue("defaultMQProducerImpl.mQClientFactory");
+    String broker = client.findBrokerAddressInPublish(sent.getMessageQueue().getBrokerName());
+    var api = client.getMQClientAPIImpl();
+    // Older clients have another signature.
+    var directly =
+        ClassUtils.getMethod(api.getClass(), "consumeMessageDirectly", (Class<?>[]) null);
+    for (String member : api.getConsumerIdListByGroup(broker, topic, 60_000)) {
+      directly.invoke(api, broker, topic, member, topic, sent.getOffsetMsgId(), 60_000);
+      journal.write("sent", kind, id);
+    }
   }
 }

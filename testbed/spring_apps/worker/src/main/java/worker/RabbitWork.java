@@ -4,6 +4,8 @@ import java.nio.charset.StandardCharsets;
 import org.springframework.amqp.core.Declarables;
 import org.springframework.amqp.core.Message;
 import org.springframework.amqp.core.Queue;
+import org.springframework.amqp.rabbit.annotation.Exchange;
+import org.springframework.amqp.rabbit.annotation.QueueBinding;
 import org.springframework.amqp.rabbit.annotation.RabbitListener;
 import org.springframework.amqp.rabbit.config.SimpleRabbitListenerContainerFactory;
 import org.springframework.amqp.rabbit.config.SimpleRabbitListenerEndpoint;
@@ -15,6 +17,7 @@ import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Profile;
+import org.springframework.stereotype.Component;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -30,7 +33,10 @@ class RabbitWork {
   @Bean
   Declarables queues() {
     return new Declarables(
-        new Queue(queue), new Queue(queue + "-direct"), new Queue(queue + "-late"));
+        new Queue(queue),
+        new Queue(queue + "-direct"),
+        new Queue(queue + "-late"),
+        new Queue(queue + "-exclusive"));
   }
 
   @RabbitListener(
@@ -49,6 +55,55 @@ class RabbitWork {
     container.setQueueNames(queue + "-direct");
     container.setMessageListener(message -> handle("rabbit-direct", message));
     return container;
+  }
+
+  /** Listeners that every instance has for itself. */
+  @Component
+  @Profile("rabbit-own")
+  static class Own {
+    private static final String BROADCAST = "${worker.name}-broadcast";
+
+    @Autowired private Journal journal;
+
+    @RabbitListener(
+        bindings =
+            @QueueBinding(
+                value = @org.springframework.amqp.rabbit.annotation.Queue,
+                exchange = @Exchange(name = BROADCAST, type = "topic")))
+    void anonymous(String id) {
+      journal.handle("rabbit-anonymous", id);
+    }
+
+    @RabbitListener(
+        bindings =
+            @QueueBinding(
+                value =
+                    @org.springframework.amqp.rabbit.annotation.Queue(
+                        name = "${worker.name}-${worker.version}",
+                        autoDelete = "true"),
+                exchange = @Exchange(name = BROADCAST, type = "topic")))
+    void autoDelete(String id) {
+      journal.handle("rabbit-auto-delete", id);
+    }
+  }
+
+  /** Only one instance at a time can have this queue. */
+  @Component
+  @Profile("rabbit-exclusive")
+  static class Exclusive {
+    @Autowired private Journal journal;
+
+    @RabbitListener(queues = "${worker.name}-rabbit-exclusive", exclusive = true)
+    void receive(String id) {
+      journal.handle("rabbit-exclusive", id);
+    }
+  }
+
+  @Component
+  @Profile("broken")
+  static class Broken {
+    @RabbitListener(queues = "missing")
+    void receive(String id) {}
   }
 
   @PostMapping("/rabbit/start")

@@ -1,5 +1,6 @@
 package worker;
 
+import net.javacrumbs.shedlock.spring.annotation.SchedulerLock;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Profile;
@@ -38,6 +39,18 @@ class ScheduledWork {
     @Scheduled(fixedDelay = 86_400_000)
     public void daily() {
       journal.run("scheduled-daily");
+    }
+
+    @Async
+    @Scheduled(fixedRate = 86_400_000, initialDelay = 100)
+    public void warmUp() {
+      journal.run("scheduled-daily-async");
+    }
+
+    @Scheduled(cron = EACH_SECOND)
+    @SchedulerLock(name = "closeBooks")
+    public void closeBooks() {
+      journal.run("scheduled-locked");
     }
 
     @Bean

@@ -146,6 +146,7 @@ final class Provider implements Role {
   @Override
   public void describe(Report report) {
     identity.describe(report);
+    workSwitch.describe(report);
     Boolean state = online;
     boolean serving = Boolean.TRUE.equals(state);
     // In this order: a request that has just ended is still seen among the calling.
@@ -189,7 +190,7 @@ final class Provider implements Role {
 
   @Override
   public boolean isSettling() {
-    return !Boolean.TRUE.equals(online) || requests.outcomes != null;
+    return !Boolean.TRUE.equals(online) || requests.outcomes != null || workSwitch.isSettling();
   }
 
   @Override

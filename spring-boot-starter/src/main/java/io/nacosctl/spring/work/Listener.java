@@ -1,9 +1,9 @@
 package io.nacosctl.spring.work;
 
+import io.nacosctl.spring.support.Loop;
 import io.nacosctl.spring.support.Threads;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
@@ -12,11 +12,16 @@ import java.util.stream.Stream;
  * the application that it is running. So the application's own start and stop keep their meaning.
  */
 public abstract class Listener {
-  private static final int RETRY_SECONDS = 5;
+  private static final int FIRST_RETRY_MS = 1000;
+  private static final int RETRY_MS = 5000;
+  private static final int IDLE_MS = 3_600_000;
 
   public final Listeners listeners;
   public final ScheduledExecutorService thread = Threads.pool("listener", 1);
-  private final AtomicInteger unsettled = new AtomicInteger();
+  private final Loop loop = new Loop(thread, this::settle);
+  private final AtomicInteger switches = new AtomicInteger();
+  private volatile int followed;
+  private volatile String switchFailure;
 
   public Listener(Listeners listeners) {
     this.listeners = listeners;
@@ -27,6 +32,31 @@ public abstract class Listener {
 
   /** Whether the application has it running. */
   public abstract boolean wanted();
+
+  /** Whether other instances may compete for its messages. */
+  public boolean shared() {
+    return true;
+  }
+
+  /** Whether the broker has accepted it, once it has resumed. Must not block. */
+  public boolean consuming() {
+    return true;
+  }
+
+  /** Whether the library has stopped it because of an error. */
+  public boolean gaveUp() {
+    return false;
+  }
+
+  /** Whether it runs out of the starter's reach. */
+  public boolean escaped() {
+    return false;
+  }
+
+  /** Why it is not consuming or gave up; null if no error is known. */
+  public String failure() {
+    return null;
+  }
 
   /** Whether a message may be in hand. Must not block. */
   public abstract boolean working();
@@ -47,28 +77,53 @@ public abstract class Listener {
     return listeners.excluded(names.map(each -> listeners.name() + " " + each));
   }
 
+  /** Whether it may take messages. */
+  public final boolean open() {
+    return listeners.allowed().covers(shared());
+  }
+
   final boolean busy() {
-    return unsettled.get() > 0 || working();
+    return followed != switches.get() || working();
+  }
+
+  /** Whether it can be forgotten. */
+  public boolean hasEnded() {
+    return !wanted() && !busy() && !gaveUp();
+  }
+
+  final void describe(WorkReport report) {
+    if (escaped()) {
+      report.notHeld(name());
+    } else if (open() && (followed != switches.get() || gaveUp() || wanted() && !consuming())) {
+      String failure = switchFailure;
+      report.notStarted(name(), failure == null ? failure() : failure);
+    }
   }
 
   public final void follow() {
-    unsettled.incrementAndGet();
-    thread.execute(this::settle);
+    switches.incrementAndGet();
+    loop.wake();
   }
 
-  private void settle() {
+  private long settle() {
+    int latest = switches.get();
+    if (listeners.destroyed() || latest == followed) {
+      return IDLE_MS;
+    }
     try {
-      if (listeners.destroyed()) {
-        return;
-      } else if (listeners.open()) {
+      if (open()) {
         resume();
       } else {
         drain();
       }
-      unsettled.decrementAndGet();
     } catch (Exception | LinkageError e) {
       Hold.log.error(name() + " did not follow the switch; trying again", e);
-      thread.schedule(this::settle, RETRY_SECONDS, TimeUnit.SECONDS);
+      boolean first = switchFailure == null;
+      switchFailure = WorkReport.reason(e);
+      return first ? FIRST_RETRY_MS : RETRY_MS;
     }
+    switchFailure = null;
+    followed = latest;
+    return IDLE_MS;
   }
 }

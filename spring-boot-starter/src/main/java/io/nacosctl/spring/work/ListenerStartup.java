@@ -1,26 +1,31 @@
 package io.nacosctl.spring.work;
 
+import java.util.function.Consumer;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.SmartLifecycle;
 
-/** Tells the listeners that Spring is about to start the application's containers. */
+/** Tells the listeners when Spring has reached a phase of starting the application. */
 final class ListenerStartup implements SmartLifecycle {
   private final ApplicationContext context;
+  private final int phase;
+  private final Consumer<Listeners> tell;
   private volatile boolean running;
 
-  ListenerStartup(ApplicationContext context) {
+  ListenerStartup(ApplicationContext context, int phase, Consumer<Listeners> tell) {
+    this.phase = phase;
+    this.tell = tell;
     this.context = context;
   }
 
   @Override
   public int getPhase() {
-    return Integer.MIN_VALUE;
+    return phase;
   }
 
   @Override
   public void start() {
     running = true;
-    context.getBeansOfType(Listeners.class).values().forEach(Listeners::applicationStarting);
+    context.getBeansOfType(Listeners.class).values().forEach(tell);
   }
 
   @Override

@@ -13,7 +13,6 @@ import org.springframework.beans.factory.DisposableBean;
 public abstract class Listeners extends Hold implements DisposableBean {
   private final Map<Object, Listener> byContainer = new ConcurrentHashMap<>();
   private final List<Supplier<Collection<?>>> declared = new CopyOnWriteArrayList<>();
-  private volatile boolean online;
   private volatile boolean applicationStarted;
   private volatile boolean destroyed;
 
@@ -31,17 +30,19 @@ public abstract class Listeners extends Hold implements DisposableBean {
   /** Sees each declared container just before Spring starts it. */
   public void beforeStart(Object container) {}
 
-  final void applicationStarting() {
+  /** Takes hold of a Spring Cloud Stream endpoint that has not started. False if it is not ours. */
+  public abstract boolean holdBinding(Object endpoint);
+
+  /** Called once all beans exist, before Spring starts any container. */
+  public void applicationStarting() {
     applicationStarted = true;
     declared.forEach(
         each -> each.get().forEach(container -> attempt(container, this::beforeStart)));
     declared.clear();
   }
 
-  /** Whether messages may be taken. */
-  public final boolean open() {
-    return online;
-  }
+  /** Called in the phase in which Spring starts containers. */
+  public void startTheRest() {}
 
   public final boolean destroyed() {
     return destroyed;
@@ -50,20 +51,13 @@ public abstract class Listeners extends Hold implements DisposableBean {
   /** Makes a running container follow the instance, and forgets those that have ended. */
   public final synchronized Listener track(Object container, Supplier<Listener> create) {
     Listener listener = byContainer.computeIfAbsent(container, key -> create.get());
-    byContainer.values().removeIf(each -> each != listener && !each.wanted() && !each.busy());
+    byContainer.values().removeIf(each -> each != listener && each.hasEnded());
     return listener;
   }
 
   @Override
-  public final void start() {
-    online = true;
-    follow();
-  }
-
-  @Override
-  public final void stop() {
-    online = false;
-    follow();
+  public final void describe(WorkReport report) {
+    byContainer.values().forEach(listener -> listener.describe(report));
   }
 
   @Override
@@ -76,7 +70,8 @@ public abstract class Listeners extends Hold implements DisposableBean {
     return byContainer.values().stream().filter(Listener::busy).map(Listener::name);
   }
 
-  private void follow() {
+  @Override
+  public final void follow() {
     byContainer.values().forEach(Listener::follow);
   }
 }

@@ -13,4 +13,12 @@ public final class Proxies {
     factory.addAdvice(interceptor);
     return (T) factory.getProxy();
   }
+
+  /** Is of the class of {@code target}, for those who ask for it by that. */
+  public static Object subclass(Object target, MethodInterceptor interceptor) {
+    ProxyFactory factory = new ProxyFactory(target);
+    factory.setProxyTargetClass(true);
+    factory.addAdvice(interceptor);
+    return factory.getProxy();
+  }
 }

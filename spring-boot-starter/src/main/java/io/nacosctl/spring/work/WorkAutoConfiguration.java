@@ -4,10 +4,13 @@ import io.nacosctl.spring.ConditionalOnNacosProvider;
 import io.nacosctl.spring.work.kafka.KafkaListeners;
 import io.nacosctl.spring.work.quartz.QuartzJobs;
 import io.nacosctl.spring.work.rabbit.RabbitListeners;
+import io.nacosctl.spring.work.redis.RedisStreams;
 import io.nacosctl.spring.work.rocketmq.RocketListeners;
 import io.nacosctl.spring.work.scheduled.AsyncJobs;
 import io.nacosctl.spring.work.scheduled.ScheduledJobs;
+import io.nacosctl.spring.work.stream.StreamBindings;
 import io.nacosctl.spring.work.xxl.XxlJobs;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -22,7 +25,12 @@ import org.springframework.context.annotation.Configuration;
 public class WorkAutoConfiguration {
   @Bean
   static ListenerStartup nacosctlListenerStartup(ApplicationContext context) {
-    return new ListenerStartup(context);
+    return new ListenerStartup(context, Integer.MIN_VALUE, Listeners::applicationStarting);
+  }
+
+  @Bean
+  static ListenerStartup nacosctlListenerStartupEnd(ApplicationContext context) {
+    return new ListenerStartup(context, Integer.MAX_VALUE, Listeners::startTheRest);
   }
 
   @Bean
@@ -39,9 +47,20 @@ public class WorkAutoConfiguration {
   }
 
   @Bean
-  @ConditionalOnClass(name = "org.apache.rocketmq.spring.support.DefaultRocketMQListenerContainer")
+  @ConditionalOnClass(name = "org.apache.rocketmq.client.consumer.DefaultMQPushConsumer")
   static Listeners nacosctlRocketListeners() {
     return new RocketListeners();
+  }
+
+  @Bean
+  @ConditionalOnClass(name = "org.springframework.data.redis.stream.StreamMessageListenerContainer")
+  static Hold nacosctlRedisStreams(ApplicationContext context) {
+    return new RedisStreams(context);
+  }
+
+  @Bean
+  static Hold nacosctlUnheldLibraries() {
+    return new UnheldLibraries();
   }
 
   @Bean
@@ -64,5 +83,17 @@ public class WorkAutoConfiguration {
   @ConditionalOnClass(name = XxlJobs.EXECUTOR)
   static XxlJobs nacosctlXxlJobs() {
     return new XxlJobs();
+  }
+
+  /**
+   * A class of its own, because the bean's type must show that it listens to the binder factory.
+   */
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "org.springframework.cloud.stream.config.ConsumerEndpointCustomizer")
+  static class CloudStream {
+    @Bean
+    static StreamBindings nacosctlStreamBindings(ObjectProvider<Listeners> brokers) {
+      return new StreamBindings(brokers);
+    }
   }
 }

@@ -1,6 +1,9 @@
 package io.nacosctl.spring.work.kafka;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.support.Threads;
+import io.nacosctl.spring.work.Allowed;
+import io.nacosctl.spring.work.Hold;
 import io.nacosctl.spring.work.Listener;
 import io.nacosctl.spring.work.Listeners;
 import java.util.Arrays;
@@ -14,6 +17,7 @@ import org.springframework.kafka.core.KafkaOperations;
 import org.springframework.kafka.listener.ContainerProperties;
 import org.springframework.kafka.listener.MessageListenerContainer;
 import org.springframework.kafka.support.TopicPartitionOffset;
+import org.springframework.util.ObjectUtils;
 
 /**
  * A Spring Kafka container. Parked, its consumers wait before their first poll, so they are not in
@@ -23,9 +27,17 @@ final class KafkaContainer extends Listener {
   /** Nothing tells a waiting consumer that its container was stopped. */
   private static final long LOOK_MILLIS = 250;
 
+  /** A member may rightly get no partition. One that has met no error for this long has started. */
+  private static final long JOIN_MILLIS = 5000;
+
   private final MessageListenerContainer container;
   private final Map<MessageListenerContainer, Thread> polling = new ConcurrentHashMap<>();
   private volatile boolean stoppedToDrain;
+  private volatile boolean groupTried;
+  private volatile boolean groupReady;
+  private volatile long admittedAt;
+  private volatile boolean joined;
+  private volatile String failure;
 
   KafkaContainer(MessageListenerContainer container, Listeners listeners) {
     super(listeners);
@@ -40,8 +52,13 @@ final class KafkaContainer extends Listener {
 
   /** Called on a consumer's own thread, before it polls. */
   synchronized void admit(MessageListenerContainer child) {
+    failure = null;
+    if (!groupReady && listeners.allowed() != Allowed.NOTHING) {
+      groupTried = false;
+      follow();
+    }
     try {
-      while (child.isRunning() && !listeners.open()) {
+      while (child.isRunning() && !(open() && groupTried)) {
         wait(LOOK_MILLIS);
       }
     } catch (InterruptedException e) {
@@ -49,19 +66,37 @@ final class KafkaContainer extends Listener {
       return;
     }
     if (child.isRunning()) {
+      admittedAt = Threads.now();
       polling.put(child, Thread.currentThread());
     }
   }
 
-  void ended(MessageListenerContainer child) {
+  /** {@code error} is null for an orderly stop. */
+  void ended(MessageListenerContainer child, String error) {
+    if (error != null) {
+      failure = error;
+    }
     polling.remove(child);
   }
 
   @Override
   public void resume() {
-    restart();
-    synchronized (this) {
-      notifyAll();
+    try {
+      restart();
+      prepareGroup();
+    } finally {
+      // Whatever came of it: the consumers try for themselves, as they would without the starter.
+      synchronized (this) {
+        groupTried = true;
+        notifyAll();
+      }
+    }
+  }
+
+  private void prepareGroup() {
+    if (!groupReady && container.isRunning()) {
+      new KafkaGroup(container).startNoLaterThan(listeners.firstOnline(), sources());
+      groupReady = true;
     }
   }
 
@@ -75,7 +110,13 @@ final class KafkaContainer extends Listener {
       container.stop(stopped::countDown);
       stopped.await();
     }
+    joined = false;
     restart();
+    if (listeners.allowed() == Allowed.OWN_WORK) {
+      prepareGroup(); // a canary publishes from now on, and may not live to see the last step
+    }
+    groupReady = false;
+    groupTried = false;
   }
 
   /** Under the lock, so that no consumer is half-way through {@link #admit}. */
@@ -116,6 +157,33 @@ final class KafkaContainer extends Listener {
   @Override
   public boolean wanted() {
     return stoppedToDrain || container.isRunning();
+  }
+
+  @Override
+  public boolean shared() {
+    String group = container.getGroupId();
+    return group != null && !Hold.isGenerated(group);
+  }
+
+  @Override
+  public boolean consuming() {
+    if (!joined && groupReady && working()) {
+      joined =
+          Threads.now() - admittedAt > JOIN_MILLIS
+              || polling.keySet().stream()
+                  .anyMatch(child -> !ObjectUtils.isEmpty(child.getAssignedPartitions()));
+    }
+    return joined;
+  }
+
+  @Override
+  public boolean gaveUp() {
+    return failure != null && !working();
+  }
+
+  @Override
+  public String failure() {
+    return failure;
   }
 
   @Override

@@ -2,13 +2,17 @@ package io.nacosctl.spring.work.kafka;
 
 import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.work.Listeners;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.ApplicationEventPublisherAware;
 import org.springframework.kafka.config.AbstractKafkaListenerContainerFactory;
 import org.springframework.kafka.config.KafkaListenerEndpointRegistry;
 import org.springframework.kafka.event.ConsumerStartingEvent;
 import org.springframework.kafka.event.ConsumerStoppedEvent;
+import org.springframework.kafka.event.ConsumerStoppedEvent.Reason;
 import org.springframework.kafka.event.KafkaEvent;
+import org.springframework.kafka.event.NonResponsiveConsumerEvent;
 import org.springframework.kafka.listener.AbstractMessageListenerContainer;
 import org.springframework.kafka.listener.MessageListenerContainer;
 
@@ -17,6 +21,8 @@ import org.springframework.kafka.listener.MessageListenerContainer;
  * application may deliver its events late or on other threads.
  */
 public final class KafkaListeners extends Listeners {
+  private final Set<Object> waiting = ConcurrentHashMap.newKeySet();
+
   public KafkaListeners() {
     super("kafka");
   }
@@ -38,6 +44,16 @@ public final class KafkaListeners extends Listeners {
     }
   }
 
+  @Override
+  public boolean holdBinding(Object endpoint) {
+    Object container = Fields.find(endpoint, "messageListenerContainer");
+    if (!(container instanceof AbstractMessageListenerContainer)) {
+      return false;
+    }
+    overhear(container);
+    return true;
+  }
+
   private void overhear(Object source) {
     ApplicationEventPublisher own = Fields.get(source, "applicationEventPublisher");
     if (!(own instanceof Publisher)) {
@@ -53,9 +69,16 @@ public final class KafkaListeners extends Listeners {
     if (fresh.held()) {
       KafkaContainer container = (KafkaContainer) track(parent, () -> fresh);
       if (event instanceof ConsumerStartingEvent) {
-        container.admit(child);
+        waiting.add(child);
+        try {
+          container.admit(child);
+        } finally {
+          waiting.remove(child);
+        }
       } else {
-        container.ended(child);
+        Reason reason = ((ConsumerStoppedEvent) event).getReason();
+        container.ended(
+            child, reason == Reason.NORMAL ? null : "its consumer stopped (" + reason + ")");
       }
     }
   }
@@ -72,7 +95,11 @@ public final class KafkaListeners extends Listeners {
       if (event instanceof ConsumerStartingEvent || event instanceof ConsumerStoppedEvent) {
         attempt(event, KafkaListeners.this::hear);
       }
-      if (own != null) {
+      // Applications restart a consumer that does not poll, or raise an alarm.
+      boolean falseAlarm =
+          event instanceof NonResponsiveConsumerEvent
+              && waiting.contains(((KafkaEvent) event).getSource());
+      if (own != null && !falseAlarm) {
         own.publishEvent(event);
       }
     }

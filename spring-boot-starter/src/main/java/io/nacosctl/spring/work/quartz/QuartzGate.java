@@ -1,14 +1,9 @@
 package io.nacosctl.spring.work.quartz;
 
-import static org.quartz.Trigger.CompletedExecutionInstruction.DELETE_TRIGGER;
-import static org.quartz.Trigger.CompletedExecutionInstruction.NOOP;
-
 import io.nacosctl.spring.support.Fields;
-import io.nacosctl.spring.work.Hold;
 import io.nacosctl.spring.work.Jobs;
 import io.nacosctl.spring.work.Proxies;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,8 +19,8 @@ import org.quartz.spi.TriggerFiredResult;
 
 /**
  * Stands between a Quartz scheduler and its store. Offline, it leaves the triggers in a database
- * for the other nodes, and lets those in memory pass unrun. A veto would use up a cluster's firing,
- * a pause would stop every node, and after a standby a trigger may still fire.
+ * for the other nodes, and those in memory to {@link MissedRuns}. A veto would use up a cluster's
+ * firing, a pause would stop every node, and after a standby a trigger may still fire.
  */
 final class QuartzGate {
   private static final TriggerFiredResult NOT_FIRED =
@@ -33,6 +28,7 @@ final class QuartzGate {
 
   private final JobStore store;
   private final Jobs jobs;
+  final MissedRuns missed;
 
   /** Admitted, and not yet given to a thread. Only the scheduler's own thread uses it. */
   private final Map<TriggerKey, Jobs.Run> waiting = new HashMap<>();
@@ -40,19 +36,28 @@ final class QuartzGate {
   private QuartzGate(JobStore store, Jobs jobs) {
     this.store = store;
     this.jobs = jobs;
+    missed = new MissedRuns(store);
   }
 
-  static void install(QuartzSchedulerResources resources, Jobs jobs) {
+  static QuartzGate install(QuartzSchedulerResources resources, Jobs jobs) {
     QuartzGate gate = new QuartzGate(resources.getJobStore(), jobs);
     resources.setJobStore(Proxies.around(resources.getJobStore(), gate::askStore));
     resources.setThreadPool(Proxies.around(resources.getThreadPool(), gate::askThreads));
+    return gate;
   }
 
   @SuppressWarnings("unchecked")
   private Object askStore(MethodInvocation call) throws Throwable {
     switch (call.getMethod().getName()) {
       case "acquireNextTriggers":
-        return store.supportsPersistence() && !jobs.online() ? new ArrayList<>() : call.proceed();
+        if (jobs.allowed().covers(store.supportsPersistence())) {
+          missed.makeUp();
+        } else if (store.supportsPersistence()) {
+          return new ArrayList<>();
+        }
+        return call.proceed();
+      case "releaseAcquiredTrigger":
+        return missed.keeps((OperableTrigger) call.getArguments()[0]) ? null : call.proceed();
       case "triggersFired":
         return fire((List<OperableTrigger>) call.getArguments()[0]);
       default:
@@ -89,12 +94,16 @@ final class QuartzGate {
       throws JobPersistenceException {
     List<OperableTrigger> toFire = new ArrayList<>();
     for (OperableTrigger trigger : triggers) {
-      Jobs.Run run = jobs.begin(trigger.getJobKey().getGroup(), trigger.getJobKey().getName());
+      Jobs.Run run =
+          jobs.begin(
+              trigger.getJobKey().getGroup(),
+              trigger.getJobKey().getName(),
+              store.supportsPersistence());
       if (run != null) {
         waiting.put(trigger.getKey(), run);
         toFire.add(trigger);
       } else if (!store.supportsPersistence()) {
-        skip(trigger);
+        missed.miss(trigger);
       }
     }
     Map<TriggerKey, TriggerFiredResult> results = new HashMap<>();
@@ -106,17 +115,5 @@ final class QuartzGate {
     return triggers.stream()
         .map(each -> results.getOrDefault(each.getKey(), NOT_FIRED))
         .collect(Collectors.toList());
-  }
-
-  private void skip(OperableTrigger trigger) throws JobPersistenceException {
-    for (TriggerFiredResult result : store.triggersFired(Collections.singletonList(trigger))) {
-      boolean last = !trigger.mayFireAgain();
-      if (last) {
-        Hold.log.warn(
-            "Skipped the last run of " + trigger.getJobKey() + ": this instance is offline");
-      }
-      store.triggeredJobComplete(
-          trigger, result.getTriggerFiredBundle().getJobDetail(), last ? DELETE_TRIGGER : NOOP);
-    }
   }
 }

@@ -2,8 +2,8 @@ package io.nacosctl.spring.work.quartz;
 
 import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.work.Jobs;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.quartz.Scheduler;
 import org.quartz.core.QuartzScheduler;
@@ -14,7 +14,7 @@ import org.springframework.core.ResolvableType;
 
 /** Finds the Quartz schedulers. Their start and standby remain the application's own business. */
 public final class QuartzJobs extends Jobs {
-  private final List<QuartzScheduler> schedulers = new CopyOnWriteArrayList<>();
+  private final Map<QuartzScheduler, QuartzGate> schedulers = new ConcurrentHashMap<>();
 
   public QuartzJobs() {
     super("quartz");
@@ -25,11 +25,10 @@ public final class QuartzJobs extends Jobs {
     Object product = makesScheduler(bean) ? ((FactoryBean<?>) bean).getObject() : bean;
     if (product instanceof StdScheduler) {
       QuartzScheduler scheduler = Fields.get(product, "sched");
-      if (!schedulers.contains(scheduler)
+      if (!schedulers.containsKey(scheduler)
           && !excluded(Stream.of("quartz " + scheduler.getSchedulerName()))) {
         QuartzSchedulerResources resources = Fields.get(scheduler, "resources");
-        QuartzGate.install(resources, this);
-        schedulers.add(scheduler);
+        schedulers.put(scheduler, QuartzGate.install(resources, this));
       }
     }
   }
@@ -40,20 +39,14 @@ public final class QuartzJobs extends Jobs {
             == Scheduler.class;
   }
 
-  @Override
-  public void start() {
-    super.start();
-    wake();
-  }
-
-  @Override
-  public void stop() {
-    super.stop();
-    wake();
-  }
-
   /** A scheduler then gives back the triggers that it was waiting for, and asks its store again. */
-  private void wake() {
-    schedulers.forEach(each -> each.getSchedulerSignaler().signalSchedulingChange(0));
+  @Override
+  public void makeUp() {
+    schedulers.keySet().forEach(each -> each.getSchedulerSignaler().signalSchedulingChange(0));
+  }
+
+  @Override
+  public Stream<String> lastRunsDue() {
+    return schedulers.values().stream().flatMap(gate -> gate.missed.keptJobs());
   }
 }

@@ -2,11 +2,11 @@ package io.nacosctl.spring.work.rabbit;
 
 import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.work.Listener;
-import io.nacosctl.spring.work.Listeners;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -21,10 +21,16 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
   private final AbstractMessageListenerContainer container;
   private final ConsumerTagStrategy ownTags;
   private final AtomicInteger inHand = new AtomicInteger();
+  private final RabbitQueues queues;
+  private final RabbitEvents events = new RabbitEvents(this::open);
   private volatile boolean startFailed;
 
-  private RabbitContainer(AbstractMessageListenerContainer container, Listeners listeners) {
+  /** False while the container's owner, such as a binding, is stopped. */
+  private volatile BooleanSupplier ownerRuns = () -> true;
+
+  private RabbitContainer(AbstractMessageListenerContainer container, RabbitListeners listeners) {
     super(listeners);
+    queues = listeners.queues;
     this.container = container;
     ownTags = Fields.get(container, "consumerTagStrategy");
     container.setConsumerTagStrategy(this);
@@ -36,15 +42,33 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
     container.setAdviceChain(counted);
   }
 
-  static RabbitContainer of(AbstractMessageListenerContainer container, Listeners listeners) {
+  static RabbitContainer of(AbstractMessageListenerContainer container, RabbitListeners listeners) {
     Object tags = Fields.get(container, "consumerTagStrategy");
-    return tags instanceof RabbitContainer
-        ? (RabbitContainer) tags
-        : new RabbitContainer(container, listeners);
+    RabbitContainer held =
+        tags instanceof RabbitContainer
+            ? (RabbitContainer) tags
+            : new RabbitContainer(container, listeners);
+    held.events.overhear(container);
+    return held;
   }
 
   void parkIfAutoStartup() {
-    if (container.isAutoStartup() && !container.isRunning() && held()) {
+    if (container.isAutoStartup()) {
+      park();
+    }
+  }
+
+  /** For a container that its owner is about to start, or may start later. */
+  void parkFor(BooleanSupplier owner) {
+    ownerRuns = owner;
+    if (!open()) {
+      park();
+      follow();
+    }
+  }
+
+  private void park() {
+    if (!container.isRunning() && held()) {
       setParked(true);
       listeners.track(container, () -> this);
     }
@@ -55,7 +79,7 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
   public String createConsumerTag(String queue) {
     if (held()) {
       listeners.track(container, () -> this);
-      if (!listeners.open()) {
+      if (!open()) {
         follow();
         throw new IllegalStateException(name() + " is held until this instance is online");
       }
@@ -71,7 +95,9 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
     if (startFailed || parked()) {
       setParked(false);
       startFailed = true;
-      container.start();
+      if (ownerRuns.getAsBoolean()) {
+        container.start();
+      }
       startFailed = false;
     }
   }
@@ -80,6 +106,7 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
   public void drain() {
     if (container.isRunning() && !parked()) {
       stopWithoutLimit();
+      events.stopped();
       setParked(true);
     }
   }
@@ -139,10 +166,11 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
     return container instanceof SimpleMessageListenerContainer;
   }
 
-  /** Replies to the instance's own requests are not new work. */
+  /** Replies to its own requests and messages in its private queues are nobody else's work. */
   private boolean held() {
     Object listener = Fields.get(container, "messageListener");
     return !(listener instanceof AmqpTemplate || listener instanceof AsyncAmqpTemplate)
+        && (sources().isEmpty() || !sources().stream().allMatch(queues::isPrivate))
         && !excluded(container.getListenerId());
   }
 
@@ -164,6 +192,26 @@ final class RabbitContainer extends Listener implements ConsumerTagStrategy {
   @Override
   public boolean wanted() {
     return startFailed || container.isRunning();
+  }
+
+  @Override
+  public boolean shared() {
+    return !sources().stream().allMatch(queues::isOwn);
+  }
+
+  @Override
+  public boolean consuming() {
+    return events.consumes(sources());
+  }
+
+  @Override
+  public boolean gaveUp() {
+    return events.fatal && !container.isRunning();
+  }
+
+  @Override
+  public String failure() {
+    return events.failure;
   }
 
   @Override

@@ -13,6 +13,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
 import org.apache.rocketmq.client.consumer.store.ReadOffsetType;
+import org.apache.rocketmq.client.hook.ConsumeMessageContext;
+import org.apache.rocketmq.client.hook.ConsumeMessageHook;
 import org.apache.rocketmq.client.impl.MQClientAPIImpl;
 import org.apache.rocketmq.client.impl.consumer.DefaultMQPushConsumerImpl;
 import org.apache.rocketmq.client.impl.consumer.ProcessQueue;
@@ -39,9 +41,29 @@ final class RocketClient {
 
   /** Whether the group's members divide the queues among themselves. */
   boolean sharesOutQueues() {
-    return Fields.<Enum<?>>get(consumer, "messageModel").name().equals("CLUSTERING")
-        && (!Fields.has(consumer, "clientRebalance")
-            || Fields.<Boolean>get(consumer, "clientRebalance"));
+    return !Fields.has(consumer, "clientRebalance")
+        || Fields.<Boolean>get(consumer, "clientRebalance");
+  }
+
+  /** Both run on the listener's thread, and neither for a message that the broker hands in. */
+  void aroundFetchedMessages(Runnable before, Runnable after) {
+    impl.registerConsumeMessageHook(
+        new ConsumeMessageHook() {
+          @Override
+          public String hookName() {
+            return "nacosctl";
+          }
+
+          @Override
+          public void consumeMessageBefore(ConsumeMessageContext context) {
+            before.run();
+          }
+
+          @Override
+          public void consumeMessageAfter(ConsumeMessageContext context) {
+            after.run();
+          }
+        });
   }
 
   boolean orderly() {

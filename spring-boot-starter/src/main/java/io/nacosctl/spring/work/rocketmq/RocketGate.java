@@ -18,8 +18,12 @@ abstract class RocketGate {
   final RocketClient client;
   final AtomicInteger inHand = new AtomicInteger();
 
+  /** Set while a thread handles messages that the consumer fetched itself. */
+  private final ThreadLocal<Boolean> fetched = new ThreadLocal<>();
+
   RocketGate(RocketClient client) {
     this.client = client;
+    client.aroundFetchedMessages(() -> fetched.set(true), fetched::remove);
   }
 
   /** Installs a gate in a consumer that has not started. */
@@ -73,6 +77,15 @@ abstract class RocketGate {
 
   /** {@code ignored} is a result that has no effect on a dropped queue. */
   private <S> S pass(MessageQueue queue, List<MessageExt> messages, Supplier<S> handle, S ignored) {
+    if (fetched.get() == null) {
+      // An operator's "resend". The broker picks any member, and no offset is involved.
+      inHand.incrementAndGet();
+      try {
+        return handle.get();
+      } finally {
+        inHand.decrementAndGet();
+      }
+    }
     Runnable leave;
     try {
       leave = enter(queue, messages.get(messages.size() - 1).getQueueOffset());

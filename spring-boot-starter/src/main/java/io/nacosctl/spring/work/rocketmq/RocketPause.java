@@ -2,7 +2,9 @@ package io.nacosctl.spring.work.rocketmq;
 
 import org.apache.rocketmq.common.message.MessageQueue;
 
-/** For a broadcast consumer, whose messages are nobody else's: they wait until it is online. */
+/**
+ * For a consumer whose queues the broker shares out: what it has fetched waits until it is online.
+ */
 final class RocketPause extends RocketGate {
   private boolean open = true;
 

@@ -46,13 +46,14 @@ public final class AsyncJobs implements BeanPostProcessor {
   }
 
   private Object onSchedulerThread(MethodInvocation call) throws Throwable {
-    ((ProxyMethodInvocation) call).setUserAttribute(TASK, jobs.current());
+    ((ProxyMethodInvocation) call).setUserAttribute(TASK, jobs.handOver.get());
     return call.proceed();
   }
 
   private Object onAsyncThread(MethodInvocation call) throws Throwable {
-    Runnable task = (Runnable) ((ProxyMethodInvocation) call).getUserAttribute(TASK);
-    return task == null || task == jobs.current() ? call.proceed() : jobs.run(task, call);
+    MethodInterceptor rest =
+        (MethodInterceptor) ((ProxyMethodInvocation) call).getUserAttribute(TASK);
+    return rest == null || rest == jobs.handOver.get() ? call.proceed() : rest.invoke(call);
   }
 
   private static Advisor onScheduledMethods(MethodInterceptor advice) {

@@ -1,14 +1,15 @@
 package io.nacosctl.spring.work.scheduled;
 
 import io.nacosctl.spring.work.Proxies;
+import io.nacosctl.spring.work.scheduled.HeldTask.Timing;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
-import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
-import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.scheduling.TaskScheduler;
+import org.springframework.scheduling.Trigger;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
-import org.springframework.scheduling.support.ScheduledMethodRunnable;
+import org.springframework.scheduling.support.PeriodicTrigger;
 
 /** Passes each task through {@link ScheduledJobs}, whichever scheduler the application chose. */
 final class HeldRegistrar extends ScheduledTaskRegistrar {
@@ -60,22 +61,24 @@ final class HeldRegistrar extends ScheduledTaskRegistrar {
 
   private Object schedule(MethodInvocation call) throws Throwable {
     Object[] arguments = call.getArguments();
-    if (arguments.length > 0 && arguments[0] instanceof Runnable) {
-      jobs.attempt(arguments[0], task -> arguments[0] = held((Runnable) task));
+    if (arguments.length < 2 || !(arguments[0] instanceof Runnable)) {
+      return call.proceed();
     }
-    return call.proceed();
+    HeldTask task =
+        new HeldTask((Runnable) arguments[0], timing(call), (TaskScheduler) call.getThis(), jobs);
+    jobs.attempt(arguments[0], own -> arguments[0] = task.regular());
+    Object result = call.proceed();
+    if (result instanceof Future) {
+      task.scheduledAs((Future<?>) result);
+    }
+    return result;
   }
 
-  /**
-   * A proxy, because schedulers ask a task for its qualifier, and lock libraries for its method.
-   */
-  private Object held(Runnable task) {
-    ProxyFactory proxy = new ProxyFactory(task);
-    proxy.setProxyTargetClass(task.getClass() == ScheduledMethodRunnable.class);
-    proxy.addAdvice(
-        (MethodInterceptor)
-            call ->
-                call.getMethod().getName().equals("run") ? jobs.run(task, call) : call.proceed());
-    return proxy.getProxy();
+  private static Timing timing(MethodInvocation call) {
+    Object when = call.getArguments()[1];
+    if (when instanceof Trigger) {
+      return when instanceof PeriodicTrigger ? Timing.INTERVAL : Timing.CALENDAR;
+    }
+    return call.getMethod().getName().equals("schedule") ? Timing.ONCE : Timing.INTERVAL;
   }
 }

@@ -2,18 +2,23 @@ package io.nacosctl.spring.work.scheduled;
 
 import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.work.Jobs;
-import org.aopalliance.intercept.MethodInvocation;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.scheduling.annotation.ScheduledAnnotationBeanPostProcessor;
 import org.springframework.scheduling.config.ScheduledTaskRegistrar;
 import org.springframework.util.Assert;
-import org.springframework.util.StringUtils;
 
 /**
  * {@code @Scheduled} methods and the tasks of a {@code SchedulingConfigurer}. It holds the runs and
  * not the methods, which the application may also call itself.
  */
 public final class ScheduledJobs extends Jobs {
-  private final ThreadLocal<Runnable> current = new ThreadLocal<>();
+  /** During a run, on the scheduler's thread: how to go on with it on another. */
+  final ThreadLocal<MethodInterceptor> handOver = new ThreadLocal<>();
+
+  private final Set<HeldTask> owed = ConcurrentHashMap.newKeySet();
 
   public ScheduledJobs() {
     super("scheduled jobs");
@@ -28,27 +33,27 @@ public final class ScheduledJobs extends Jobs {
     }
   }
 
-  /** The task that the scheduler is running on this thread, if any. */
-  Runnable current() {
-    return current.get();
+  void owe(HeldTask task) {
+    owed.add(task);
+    makeUp(); // the instance may have gone online since the run was skipped
   }
 
-  /** Proceeds with a run of {@code task}, unless it must be skipped. */
-  Object run(Runnable task, MethodInvocation call) throws Throwable {
-    // A method's task prints as pkg.Class.method; any other as its class, then $ or @.
-    String name = task.toString().replaceFirst("(\\$\\$Lambda|@).*", "");
-    String job = StringUtils.unqualify(name);
-    String owner = name.substring(0, Math.max(0, name.lastIndexOf('.')));
-    Run run = begin(owner.replaceFirst(".*[.$]", ""), job);
-    if (run == null) {
-      return null;
+  @Override
+  public void makeUp() {
+    for (HeldTask task : owed) {
+      if (task.isAllowed() && owed.remove(task)) {
+        try {
+          task.makeUp();
+        } catch (RuntimeException e) {
+          owed.add(task);
+          throw e;
+        }
+      }
     }
-    current.set(task);
-    try {
-      return call.proceed();
-    } finally {
-      current.remove();
-      run.end();
-    }
+  }
+
+  @Override
+  public Stream<String> lastRunsDue() {
+    return owed.stream().filter(task -> task.timing == HeldTask.Timing.ONCE).map(task -> task.job);
   }
 }

@@ -1,6 +1,7 @@
 package io.nacosctl.spring.work.xxl;
 
 import io.nacosctl.spring.support.Fields;
+import io.nacosctl.spring.work.Allowed;
 import io.nacosctl.spring.work.Hold;
 import java.util.Collections;
 import java.util.Map;
@@ -41,13 +42,8 @@ public final class XxlJobs extends Hold {
   }
 
   @Override
-  public void start() {
-    registration.follow(true);
-  }
-
-  @Override
-  public void stop() {
-    registration.follow(false);
+  public void follow() {
+    registration.follow(allowed() == Allowed.ALL_WORK);
   }
 
   @Override

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -52,6 +53,9 @@ final class XxlRegistration {
   }
 
   synchronized void follow(boolean online) {
+    if (!online && !this.online) {
+      return;
+    }
     this.online = online;
     if (entry == null) {
       return; // the first heartbeat is still to come
@@ -65,6 +69,7 @@ final class XxlRegistration {
         Hold.log.debug("An xxl-job admin did not answer", e);
       }
     }
+    Assert.state(!online, "no admin has accepted this executor");
     Hold.log.warn("No xxl-job admin took note of the switch; the next heartbeat will try again");
   }
 
