@@ -93,10 +93,15 @@ def provider(
         own = [report for report in provider_reports(nacos, service, **scope).values() if report.port == port]
         return sum(report.state != "draining" for report in own) >= workers
 
+    def registered() -> bool:
+        """An instance that starts offline is unhealthy for a moment first."""
+        row = registry.instances(service, **scope, addresses=[app.address]).get(app.address)
+        return bool(row and row["healthy"])
+
     app.checks = [
         app.answers,
-        lambda: app.address in registry.instances(service, **scope, addresses=[app.address]),
         reported,
+        registered,
     ]
     return app
 

@@ -18,11 +18,13 @@ import httpx
 from nacosctl.companion import integrations, settings
 from nacosctl.companion.consumer.balancer import Balancer, Call
 from nacosctl.companion.consumer.transports import AsyncTransport, Transport
-from nacosctl.companion.integrations.owners import Owner
+from nacosctl.companion.integrations.owners import OWNERS, Owner
 from nacosctl.companion.log import log
 from nacosctl.companion.model import Instance, NoInstance
 from nacosctl.companion.provider import gunicorn
+from nacosctl.companion.provider.build import running_build
 from nacosctl.companion.provider.events import Listener
+from nacosctl.companion.provider.identity import Identity
 from nacosctl.companion.provider.middleware import (
     AsgiApp,
     AsgiMiddleware,
@@ -30,15 +32,16 @@ from nacosctl.companion.provider.middleware import (
     WsgiApp,
     WsgiMiddleware,
 )
-from nacosctl.companion.provider.provider import Identity, Provider
-from nacosctl.companion.provider.traffic import Traffic
+from nacosctl.companion.provider.provider import Provider
+from nacosctl.companion.provider.requests import Requests, mark_failed
 from nacosctl.companion.provider.work import Work
 from nacosctl.companion.runtime import Runtime
 from nacosctl.companion.sigterm import Sigterm
+from nacosctl.companion.streams import STANDING_AFTER
 
 L = TypeVar("L", bound=Listener)
 
-_FIRST_LIST = 10.0
+_MAX_BUILD = 100
 _LAST_CHANCE = 5.0  # for work to finish once the server has closed
 
 _inherited: list[object] = []  # never freed in a forked child, where that could close the parent's connection
@@ -69,23 +72,34 @@ class Companion:
         app: str = "",
         always_on: Collection[str] = (),
         management_paths: Collection[str] = (),
-        shutdown_limit: float = 45.0,
+        shutdown_limit: float = 20.0,
+        standing_stream_after: float = STANDING_AFTER,
         server: str = "",
         namespace: str = "",
         group: str = "",
         username: str = "",
         password: str = "",
+        access_key: str = "",
+        secret_key: str = "",
     ) -> None:
-        self._settings = settings.load(server, namespace, group, username, password)
+        self._settings = settings.load(server, namespace, group, username, password, access_key, secret_key)
         version_label = {settings.variable("NACOSCTL_VERSION_KEY") or "version": version} if version else {}
         instance = Instance(ip or "", port or 0, weight, True, cluster, {**(labels or {}), **version_label})
-        self._identity = Identity(self._settings.group, service or "", instance, enabled, build)
-        self._identity.check()
+        build = build or instance.labels.get("build") or (running_build() if service else "")
+        identity = Identity(self._settings.group, service or "", instance, enabled, build, bool(port))
+        identity.check()
+        self._identity = replace(identity, build=build[:_MAX_BUILD])
+        for name, seconds in (
+            ("shutdown_limit", shutdown_limit),
+            ("standing_stream_after", standing_stream_after),
+        ):
+            if not isinstance(seconds, int | float) or not 0 <= seconds <= threading.TIMEOUT_MAX:
+                raise ValueError(f"{name} must be a number of seconds, not {seconds!r}")
         if isinstance(always_on, str) or isinstance(management_paths, str):
             raise TypeError("always_on and management_paths take a list of names, not one string")
         self._app = app or service or Path(sys.argv[0]).stem or "python"
         self._management = Management(management_paths)
-        self._shutdown_limit = shutdown_limit
+        self._shutdown_limit, self._standing_after = shutdown_limit, standing_stream_after
         self._additions: list[Callable[[Provider], None]] = []
         self._reset()
         if hasattr(os, "register_at_fork"):
@@ -97,7 +111,7 @@ class Companion:
     def online(self) -> bool:
         """False until the instance is known to be online."""
         provider = self._runtime and self._runtime.provider
-        return bool(provider and provider.registration.online)
+        return bool(provider and provider.presence.online)
 
     def asgi(self, app: AsgiApp) -> AsgiApp:
         """Count `app`'s requests. The companion starts and closes with the server."""
@@ -113,15 +127,15 @@ class Companion:
     def pick(self, service: str, *, group: str = "") -> Call:
         """Choose an instance by weight. The first call waits for the list. Raises NoInstance."""
         balancer = self._balancer(service, group)
-        if not balancer.loaded.is_set():
-            balancer.loaded.wait(_FIRST_LIST)
+        if patience := balancer.patience():
+            balancer.loaded.wait(patience)
         return balancer.pick()
 
     async def apick(self, service: str, *, group: str = "") -> Call:
         """`pick`, without blocking the event loop."""
         balancer = self._balancer(service, group)
-        if not balancer.loaded.is_set():
-            await asyncio.to_thread(balancer.loaded.wait, _FIRST_LIST)
+        while balancer.patience():  # not on a thread: many calls would use up the loop's executor
+            await asyncio.sleep(0.01)
         return balancer.pick()
 
     def transport(
@@ -135,6 +149,10 @@ class Companion:
     ) -> AsyncTransport:
         return AsyncTransport(partial(self.apick, service, group=group), inner or httpx.AsyncHTTPTransport())
 
+    def mark_failed(self) -> None:
+        """Count the request that is being answered as an error, whatever its status."""
+        mark_failed()
+
     def on_state(self, listener: L) -> L:
         """Send `listener`, plain or async, the first state and every later one. Also a decorator."""
         self._attach(lambda provider: provider.add_listener(listener))
@@ -147,9 +165,13 @@ class Companion:
         start: Callable[[], object],
         stop: Callable[[], object],
         in_flight: Callable[[], int] = lambda: 0,
+        shared: bool = True,
     ) -> None:
-        """Run something only while online. `start` and `stop` may be async; `in_flight` must not block."""
-        self._add(Work(name, start, stop, lambda: (name,) if in_flight() else ()))
+        """Run something only while online. `start` and `stop` may be async; `in_flight` must not block.
+
+        Work that is not `shared` with other instances, such as filling a cache, also runs on a canary.
+        """
+        self._add(Work(name, start, stop, lambda: (name,) if in_flight() else (), shared=shared))
 
     def start(self) -> None:
         """Register, and hold SIGTERM back until drained. Returns at once, and may be repeated."""
@@ -199,7 +221,7 @@ class Companion:
     def _reset(self) -> None:
         self._lock = threading.RLock()
         self._runtime = None
-        self._traffic = Traffic()
+        self._requests = Requests(self._standing_after)
         self._cleanup = ExitStack()
         self._started = self._closed = False
 
@@ -209,7 +231,7 @@ class Companion:
                 raise NoInstance("The companion is closed.")
             if not self._runtime:
                 ip = self._identity.instance.ip or settings.own_ip(self._settings)
-                self._runtime = Runtime(self._settings, self._app, ip)
+                self._runtime = Runtime(self._settings, self._app, ip, self._standing_after)
                 self._cleanup.callback(self._runtime.close)
                 atexit.register(self.close)
             return self._runtime
@@ -226,7 +248,9 @@ class Companion:
             reserved = self._cleanup.enter_context(socket.socket())
             reserved.bind(("127.0.0.1" if runtime.ip.startswith("127.") else "", 0))
             instance = replace(instance, port=reserved.getsockname()[1])
-        provider = Provider(runtime.link, replace(self._identity, instance=instance), self._traffic)
+        provider = Provider(
+            runtime.link, replace(self._identity, instance=instance), self._requests, OWNERS.not_held
+        )
         for addition in self._additions:
             runtime.link.soon(partial(addition, provider))
         provider.start()
@@ -254,10 +278,10 @@ class Companion:
         self._shutdown_limit = min(self._shutdown_limit, limit)
         self.start()
 
-    def _serving(self) -> Traffic:
+    def _serving(self) -> Requests:
         if not self._started and not self._closed:
             self.start()
-        return self._traffic
+        return self._requests
 
     def _finish_work(self) -> None:
         if runtime := self._runtime:

@@ -5,7 +5,7 @@ import logging
 log = logging.getLogger("nacosctl.companion")
 
 
-class RetryLog:
+class FailureLog:
     """Warns once of a failure that is being retried, and again only after it has cleared."""
 
     def __init__(self, what: str) -> None:

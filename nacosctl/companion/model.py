@@ -42,3 +42,7 @@ class NacosError(Exception):
     def __init__(self, message: str, code: int = 0) -> None:
         super().__init__(message)
         self.code = code
+
+    @property
+    def denied(self) -> bool:
+        return self.code in (401, 403)

@@ -3,23 +3,24 @@
 import asyncio
 import sys
 import threading
-import time
 from collections.abc import Coroutine
 from concurrent import futures
 from contextlib import suppress
 from typing import Any
 
+from nacosctl.companion.connection.client import check_sdk
 from nacosctl.companion.connection.link import Link
 from nacosctl.companion.consumer.balancer import Balancer
 from nacosctl.companion.consumer.dependency import Dependency
-from nacosctl.companion.log import log
-from nacosctl.companion.provider import departure
 from nacosctl.companion.provider.provider import Provider
+from nacosctl.companion.provider.shutdown_wait import ShutdownWait
 from nacosctl.companion.settings import Settings
+
+_SHORTEST_WAIT = 0.1  # enough to stop work and to ask to be deregistered
 
 
 class Runtime:
-    def __init__(self, settings: Settings, app: str, ip: str) -> None:
+    def __init__(self, settings: Settings, app: str, ip: str, standing_after: float) -> None:
         gevent, eventlet = sys.modules.get("gevent.monkey"), sys.modules.get("eventlet.patcher")
         if (gevent and gevent.is_module_patched("threading")) or (
             eventlet and eventlet.is_monkey_patched("thread")
@@ -27,35 +28,34 @@ class Runtime:
             raise RuntimeError(
                 "The nacosctl companion needs real threads, so it cannot run under gevent or eventlet."
             )
+        check_sdk()
         self.link = Link(settings, app)
         self.ip = ip
         self.provider: Provider | None = None
         self._dependencies: dict[tuple[str, str], Dependency] = {}
         self._lock = threading.Lock()
-        self._left = False
+        self._standing_after = standing_after
+        self._wait: ShutdownWait | None = None
+        self._out_of_time = False
 
     def balancer(self, group: str, service: str) -> Balancer:
         if (group, service) not in self._dependencies:
             with self._lock:
                 if (group, service) not in self._dependencies:
-                    self._dependencies[group, service] = Dependency(self.link, group, service, self.ip)
+                    self._dependencies[group, service] = Dependency(
+                        self.link, group, service, self.ip, self._standing_after
+                    )
         return self._dependencies[group, service].balancer
 
     def drain(self, limit: float, *, for_callers: bool) -> None:
-        if not (provider := self.provider):
+        """Once a wait has run out there is no other, so that all of a shutdown fits in its grace period."""
+        if not self.provider or self._out_of_time:
             return
-        deadline = time.monotonic() + limit
-
-        async def steps() -> None:
-            if not self._left:
-                self._left = True
-                await departure.leave(provider)
-            if for_callers:
-                await departure.until_let_go(provider)
-            await departure.until_finished(provider)
-
-        if not self._run(steps(), deadline - time.monotonic()):
-            log.warning("Stopped waiting after %g s; in flight: %s", limit, provider.busy() or "nothing")
+        with self._lock:
+            wait = self._wait = self._wait or ShutdownWait(self.provider)
+        if not self._run(wait.run(for_callers), limit):
+            self._out_of_time = True
+            wait.log_cut_short(limit)
 
     def close(self) -> None:
         self._run(self._say_goodbye(), 3)
@@ -77,7 +77,7 @@ class Runtime:
     def _run(self, job: Coroutine[Any, Any, None], limit: float) -> bool:
         future = self.link.submit(job)
         with suppress(futures.TimeoutError, futures.CancelledError):
-            future.result(max(limit, 0))
+            future.result(max(limit, _SHORTEST_WAIT))
             return True
         future.cancel()
         return False

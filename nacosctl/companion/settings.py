@@ -7,6 +7,7 @@ from pathlib import Path
 
 from v2.nacos.utils.net_util import NetUtils
 
+from nacosctl.protocol import credentials
 from nacosctl.protocol.address import bases, grpc_address, parse_servers
 
 
@@ -24,6 +25,7 @@ class Settings:
     group: str
     username: str
     password: str = field(repr=False)
+    access_key: credentials.AccessKey | None
 
 
 def variable(name: str) -> str:
@@ -31,15 +33,27 @@ def variable(name: str) -> str:
 
 
 def load(
-    server: str = "", namespace: str = "", group: str = "", username: str = "", password: str = ""
+    server: str = "",
+    namespace: str = "",
+    group: str = "",
+    username: str = "",
+    password: str = "",
+    access_key: str = "",
+    secret_key: str = "",
 ) -> Settings:
     server = server or variable("NACOS_SERVER_ADDR") or variable("NACOS_ADDR") or "127.0.0.1:8848"
+    key = dict(os.environ)
+    if access_key:
+        key[credentials.ACCESS_KEY] = access_key
+    if secret_key:
+        key |= {credentials.SECRET_KEY: secret_key, credentials.SECRET_KEY_FILE: ""}
     return Settings(
         tuple(Node(*grpc_address(url), tuple(bases(url))) for url in parse_servers(server)),
         namespace or variable("NACOS_NAMESPACE") or "public",
         group or variable("NACOS_GROUP") or "DEFAULT_GROUP",
         username or variable("NACOS_USERNAME"),
         password or os.environ.get("NACOS_PASSWORD") or _password_file(),
+        credentials.access_key(key),
     )
 
 

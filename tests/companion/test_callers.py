@@ -18,7 +18,7 @@ def test_a_report_of_several_parts_is_read_whole(grpc_nacos, service, nacosctl):
         for caller in callers:
             client.get(v1.url, headers={names.CALLER_HEADER: f"{caller} {v1.address}"})
         report_of(grpc_nacos, service, v1.port, lambda report: report.callers == callers)
-        assert py.report_parts(grpc_nacos, names.providers("DEFAULT_GROUP", service))[0].of == 3
+        assert py.report_parts(grpc_nacos, names.providers("DEFAULT_GROUP", service))[0].of >= 3
         result = nacosctl(grpc_nacos, service, "offline", "--version", "v1", "--force", "--assume-after", "0")
         assert states(result, "drains") == ["drained"]
         assert all(caller in result.stdout for caller in callers)

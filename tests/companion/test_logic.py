@@ -13,10 +13,11 @@ import pytest
 from nacosctl.companion import Companion, Instance, NoInstance, settings
 from nacosctl.companion.consumer.balancer import Balancer
 from nacosctl.companion.consumer.transports import AsyncTransport, Transport
-from nacosctl.companion.provider.departure import Holders
 from nacosctl.companion.provider.middleware import AsgiMiddleware, Management, WsgiMiddleware
 from nacosctl.companion.provider.provider import fitted
-from nacosctl.companion.provider.traffic import Traffic
+from nacosctl.companion.provider.requests import Requests
+from nacosctl.companion.provider.shutdown_wait import Holders
+from nacosctl.companion.provider.work import reason
 from nacosctl.protocol import carrier, codec, names
 from nacosctl.protocol.digest import digest
 from nacosctl.protocol.reports import ConsumerReport, ProviderReport
@@ -38,14 +39,14 @@ def clock():
 
 
 @pytest.fixture
-def traffic(clock):
-    traffic = Traffic(clock)
-    traffic.address = ME
-    return traffic
+def requests(clock):
+    requests = Requests(60, clock)
+    requests.callers.address = ME
+    return requests
 
 
-def call(traffic, header="", ip="127.0.0.9"):
-    traffic.end(traffic.begin(header, ip))
+def call(requests, header="", ip="127.0.0.9"):
+    requests.end(requests.begin(header, ip))
 
 
 def balancer_of(*instances):
@@ -57,52 +58,134 @@ def balancer_of(*instances):
 @pytest.mark.parametrize(
     "header", ["", PROCESS, f"{PROCESS} 127.0.0.2:80", f"{PROCESS.upper()} {ME}", f"* {ME}"]
 )
-def test_only_a_header_that_names_this_instance_names_the_caller(traffic, header):
-    call(traffic, header)
-    call(traffic, f"{PROCESS} {ME}", "127.0.0.8")
-    assert traffic.callers() == ([PROCESS, "127.0.0.9"], [])
+def test_only_a_header_that_names_this_instance_names_the_caller(requests, header):
+    call(requests, header)
+    call(requests, f"{PROCESS} {ME}", "127.0.0.8")
+    assert requests.callers.recent() == ([PROCESS, "127.0.0.9"], [])
 
 
-def test_a_caller_with_no_report_is_still_calling_when_its_long_call_ends(traffic, clock):
-    callers = [traffic.begin("", "127.0.0.9"), traffic.begin(f"{PROCESS} {ME}", "127.0.0.8")]
-    traffic.switched(online=False)
+def test_a_caller_with_no_report_is_still_calling_when_its_long_call_ends(requests, clock):
+    callers = [requests.begin("", "127.0.0.9"), requests.begin(f"{PROCESS} {ME}", "127.0.0.8")]
+    requests.callers.switched(online=False)
     clock.now += 30
     for caller in callers:
-        traffic.end(caller)
-    assert traffic.callers()[1] == ["127.0.0.9"]
+        requests.end(caller)
+    assert requests.callers.recent()[1] == ["127.0.0.9"]
     clock.now += 4
-    assert traffic.callers()[1] == []
+    assert requests.callers.recent()[1] == []
 
 
 @pytest.mark.parametrize(("gaps", "quiet"), [([], 4), ([1], 4), ([10, 1], 20), ([45], 60)])
-def test_a_caller_is_calling_for_twice_its_longest_gap_since_the_switch(traffic, clock, gaps, quiet):
-    call(traffic)
+def test_a_caller_is_calling_for_twice_its_longest_gap_since_the_switch(requests, clock, gaps, quiet):
+    call(requests)
     clock.now += 100
-    traffic.switched(online=False)
+    requests.callers.switched(online=False)
     for gap in [0, *gaps]:
         clock.now += gap
-        call(traffic)
+        call(requests)
     clock.now += quiet - 0.01
-    assert traffic.callers()[1] == ["127.0.0.9"]
+    assert requests.callers.recent()[1] == ["127.0.0.9"]
     clock.now += 0.02
-    assert traffic.callers() == (["127.0.0.9"], [])
+    assert requests.callers.recent() == (["127.0.0.9"], [])
 
 
-def test_a_reporting_caller_is_exempt_for_a_second_and_forgotten_after_ten_minutes(traffic, clock):
-    traffic.switched(online=False)
+def test_a_reporting_caller_is_exempt_for_a_second_and_forgotten_after_ten_minutes(requests, clock):
+    requests.callers.switched(online=False)
     for step, calling in [(0.9, []), (0.2, [PROCESS])]:
         clock.now += step
-        call(traffic, f"{PROCESS} {ME}")
-        assert traffic.callers() == ([PROCESS], calling)
+        call(requests, f"{PROCESS} {ME}")
+        assert requests.callers.recent() == ([PROCESS], calling)
     clock.now += 601
-    assert traffic.callers() == ([], [])
+    assert requests.callers.recent() == ([], [])
 
 
-def test_any_number_of_callers_fits_in_a_report_and_the_rest_are_starred(traffic):
-    traffic.switched(online=False)
+def test_quiet_times_change_only_with_the_mark_or_in_steps_while_offline(requests, clock):
+    call(requests)
+    clock.now += 7.5
+    assert requests.callers.quiet(0) == {}
+    assert requests.callers.quiet(1) == {"127.0.0.9": 7}
+    clock.now += 5
+    assert requests.callers.quiet(1) == {"127.0.0.9": 7}
+    requests.callers.switched(online=False)
+    assert requests.callers.quiet(1) == {"127.0.0.9": 10}
+    clock.now += 100
+    assert requests.callers.quiet(1) == {"127.0.0.9": 60}
+    call(requests)
+    assert requests.callers.quiet(1) == {}
+
+
+@pytest.mark.parametrize(("seconds", "bound"), [(0, "1"), (0.125, "130"), (0.25, "250"), (9999, "100000")])
+def test_a_call_counts_under_the_next_bound_and_a_stream_under_none(requests, clock, seconds, bound):
+    requests.outcomes.count(True)
+    plain, stream = requests.begin("", "127.0.0.9"), requests.begin("", "127.0.0.9", is_stream=True)
+    clock.now += seconds
+    requests.answered(plain)
+    clock.now += 5  # a background task
+    plain.handled = stream.handled = stream.failed = True
+    requests.end(plain)
+    requests.end(stream)
+    assert requests.outcomes.counts() == (2, 1, 1, {bound: 1})
+
+
+def test_only_a_stream_that_is_a_minute_old_stops_holding_and_its_end_is_no_call(requests, clock):
+    async def app(scope, receive, send):
+        await asyncio.Event().wait()
+
+    async def main():
+        scope = {"type": "websocket", "path": "/", "headers": [], "client": ("127.0.0.9", 1)}
+        socket = asyncio.ensure_future(AsgiMiddleware(app, Host(requests), Management([]))(scope, None, None))
+        await asyncio.sleep(0)
+        slow = requests.begin(f"{PROCESS} {ME}", "127.0.0.8")
+        requests.callers.switched(online=False)
+        clock.now += 59
+        assert (requests.busy(), requests.standing_streams()) == ({"requests", "streams"}, 0)
+        clock.now += 1
+        assert (requests.busy(), requests.standing_streams()) == ({"requests"}, 1)
+        requests.end(slow)
+        socket.cancel()
+        await asyncio.wait([socket])
+
+    asyncio.run(main())
+    assert (requests.standing_streams(), requests.callers.recent()[1]) == (0, [])
+
+
+@pytest.mark.parametrize(("client", "caller"), [("127.9.9.9", "a proxy"), ("127.0.0.5", "127.0.0.5")])
+def test_an_end_users_address_that_a_wsgi_middleware_has_put_in_is_not_reported(requests, client, caller):
+    app = WsgiMiddleware(lambda environ, start: [], Host(requests), Management([]))
+    app({"REMOTE_ADDR": client, "HTTP_X_FORWARDED_FOR": "127.9.9.9, 127.1.1.1"}, None).close()
+    assert requests.callers.recent()[0] == [caller]
+
+
+def test_a_failure_in_a_report_holds_no_password():
+    error = OSError("cannot reach amqp://shop:p@ss/w@127.0.0.1:5672/ today")
+    assert reason(error) == "OSError: cannot reach amqp://127.0.0.1:5672/ today"
+
+
+def test_a_library_of_an_unknown_version_is_named_and_left_alone():
+    code = """
+import importlib.metadata, pika
+from nacosctl.companion import Companion
+from nacosctl.companion.integrations.owners import OWNERS
+importlib.metadata.version = lambda name: "2.0.0" if name == "pika" else "3.11"
+before = pika.channel.Channel.basic_consume
+Companion("orders")
+print(OWNERS.not_held(), pika.channel.Channel.basic_consume is before)
+"""
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert ran.stdout == "{'pika'} True\n" and "it has version 2.0.0, and 1 is needed" in ran.stderr
+
+
+def test_an_sdk_that_lacks_a_private_method_is_refused_at_the_start(monkeypatch):
+    monkeypatch.delattr("v2.nacos.transport.grpc_client.GrpcClient._server_request_watcher")
+    with pytest.raises(RuntimeError, match=r"Install nacos-sdk-python 3\.2"):
+        Companion(ip="127.0.0.1").start()
+
+
+def test_any_number_of_callers_fits_in_a_report_and_the_rest_are_starred(requests):
+    requests.callers.switched(online=False)
     for n in range(2000):
-        call(traffic, ip=f"2001:0db8:0000:0000:0000:0000:0000:{n:04x}")
-    callers, calling = traffic.callers()
+        call(requests, ip=f"2001:0db8:0000:0000:0000:0000:0000:{n:04x}")
+    callers, calling = requests.callers.recent()
     assert len(callers) == 501 and callers[0] == calling[0] == "*"
     report = ProviderReport(
         ip="::1", port=1, cluster="C", state="draining", callers=callers[1:], calling=calling[1:]
@@ -119,7 +202,7 @@ def test_the_picker_follows_weights_and_the_digest_covers_what_it_skips():
     balancer = balancer_of(*instances)
     picks = Counter(balancer.pick().instance.ip for _ in range(10_000))
     assert picks.keys() == {"127.0.0.1", "127.0.0.2"} and 850 < picks["127.0.0.1"] < 1150
-    assert balancer.state() == (digest((each.address, each.weight) for each in instances), [])
+    assert balancer.usage() == (digest((each.address, each.weight) for each in instances), {}, set())
     balancer.update(skipped)
     with pytest.raises(NoInstance, match="orders"):
         balancer.pick()
@@ -131,7 +214,7 @@ def test_no_call_from_the_old_list_is_missing_from_busy():
         thread = threading.Thread(target=lambda b=balancer, c=calls: c.extend(b.pick() for _ in range(3000)))
         thread.start()
         balancer.update([B])
-        busy = balancer.state()[1]
+        busy = sorted(balancer.usage().busy)
         thread.join()
         assert busy == sorted({each.instance.address for each in calls} - {B.address})
 
@@ -203,22 +286,24 @@ def test_at_shutdown_only_a_current_report_or_a_goodbye_lets_go():
         "busy": ConsumerReport(list=new, busy=[ME]),
         "very busy": ConsumerReport(list=new, busy=["*"]),
         "unsure": ConsumerReport(),
+        "watching": ConsumerReport(watching=True),
+        "watching no more": ConsumerReport(watching=True),
     }
     holders.heard(reports | {"vanished": ConsumerReport(list=old), "ended": ConsumerReport(list=old)})
     holders.heard(reports)
-    remaining = holders.remaining(callers=["done", "127.0.0.9"], goodbyes=["ended"])
-    assert remaining == {"stale", "busy", "very busy", "unsure", "vanished", "127.0.0.9"}
+    remaining = holders.remaining(callers=["done", "watching no more", "127.0.0.9"], goodbyes=["ended"])
+    assert remaining == {"stale", "busy", "very busy", "unsure", "vanished", "watching no more", "127.0.0.9"}
 
 
 class Host:
-    def __init__(self, traffic):
-        self.steps, self._serving = [], lambda: traffic
+    def __init__(self, requests):
+        self.steps, self._serving = [], lambda: requests
         self.start, self._finish_work, self.close = (
             lambda step=step: self.steps.append(step) for step in ("start", "finish", "close")
         )
 
 
-def test_a_wsgi_body_that_fails_is_closed_once_and_counted_as_an_error(traffic):
+def test_a_wsgi_body_that_fails_is_closed_once_and_counted_as_an_error(requests):
     closed = []
 
     class Body:
@@ -227,23 +312,23 @@ def test_a_wsgi_body_that_fails_is_closed_once_and_counted_as_an_error(traffic):
             raise OSError("disk")
 
         def close(self):
-            closed.append(traffic.in_flight)
+            closed.append(requests.busy())
 
-    traffic.count_outcomes(True)
-    app = WsgiMiddleware(lambda environ, start: Body(), Host(traffic), Management(["/admin/"]))
+    requests.outcomes.count(True)
+    app = WsgiMiddleware(lambda environ, start: Body(), Host(requests), Management(["/admin/"]))
     for path in ("/admin", "/admin/x", "/health"):
         app({"PATH_INFO": path}, None)
-    assert traffic.in_flight == 0
+    assert not requests.busy()
     response = app({"PATH_INFO": "/administrators"}, None)
     with pytest.raises(OSError, match="disk"):
         list(response)
     response.close()
     response.close()
-    assert (closed, traffic.in_flight, traffic.outcomes()) == ([1], 0, (1, 1))
+    assert (closed, requests.busy(), requests.outcomes.counts()[:2]) == ([{"requests"}], set(), (1, 1))
 
 
-def test_an_asgi_application_without_a_lifespan_still_starts_and_closes_the_companion(traffic):
-    host, messages = Host(traffic), iter(["lifespan.startup", "lifespan.shutdown"])
+def test_an_asgi_application_without_a_lifespan_still_starts_and_closes_the_companion(requests):
+    host, messages = Host(requests), iter(["lifespan.startup", "lifespan.shutdown"])
 
     async def app(scope, receive, send):
         raise ValueError("only HTTP")
@@ -291,6 +376,9 @@ def test_the_server_comes_from_the_variables_of_the_cli(monkeypatch, text, nodes
         ({"weight": -1}, "weight must be"),
         ({"enabled": "false"}, "True or False"),
         ({"version": 1.10}, "must be strings"),
+        ({"shutdown_limit": "20s"}, "number of seconds"),
+        ({"build": 7}, "build must be"),
+        ({"secret_key": "secret"}, "NACOS_ACCESS_KEY is not"),
         ({"always_on": "audit"}, "list of names"),
         ({"management_paths": ["/"]}, "no request would count"),
     ],
@@ -298,7 +386,7 @@ def test_the_server_comes_from_the_variables_of_the_cli(monkeypatch, text, nodes
 def test_bad_settings_are_refused_at_once(options, message):
     with pytest.raises((ValueError, TypeError), match=message) as raised:
         Companion("orders", **options)
-    assert "secret" not in str(raised.value)
+    assert "user:secret" not in str(raised.value)
 
 
 @pytest.mark.parametrize(

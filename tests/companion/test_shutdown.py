@@ -49,7 +49,7 @@ def test_sigterm_under_load_fails_no_call(servers, service, kind, framework, wor
             old.process.wait(120)
             assert {call.body for call in load.wait_for(10)} == {"v2"}
         assert load.failed == 0
-        assert "Callers have let go: confirmed" in old.process.log()
+        assert "All callers have let go\n" in old.process.log()
         assert "Stopped waiting" not in old.process.log()
 
 
@@ -62,14 +62,16 @@ def test_it_goes_on_answering_a_caller_that_cannot_report_but_only_up_to_the_lim
             httpx.get(app.url, timeout=60)
             terminate(app)
         wait_until(
-            lambda: "have not let go: 127.0.0.1" in patient.process.log(),
+            lambda: "waiting for 127.0.0.1" in patient.process.log(),
             "it to wait",
             process=patient.process,
         )
         assert httpx.get(patient.url, timeout=60).text == "v1"
         assert Registry(nacos).instances(service, addresses=[patient.address]).keys() <= {hasty.address}
         assert hasty.process.wait(120) == 0
-        assert "Stopped waiting after 1 s" in hasty.process.log()
+        assert re.search(
+            "Stopped waiting after 1 s for 127.0.0.1.* shutdown_limit to 45", hasty.process.log()
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The state event, the application's own work, the state at start-up, and a Nacos that goes away."""
 
-import json
 import os
 import shutil
 import signal
@@ -9,7 +8,6 @@ from urllib.parse import quote_plus
 import httpx
 import pytest
 
-from nacosctl.protocol import names
 from testbed import python as py
 from testbed.journal import Journal
 from testbed.load import Load
@@ -18,7 +16,7 @@ from testbed.ports import free_port
 from testbed.process import wait_until
 from testbed.registry import Registry
 from testbed.together import together
-from tests.companion.helpers import report_of, states
+from tests.companion.helpers import put_intent, report_of, states
 
 
 @pytest.fixture
@@ -36,11 +34,6 @@ def observer(service, journal):
         return app
 
     return observer
-
-
-def put_intent(nacos, service, text=None, **versions):
-    text = text or json.dumps({"format": 1, "version_key": "version", "versions": versions})
-    Registry(nacos).put_config(names.intent("DEFAULT_GROUP", service), text, names.GROUP)
 
 
 def heard(journal, version):
@@ -103,7 +96,9 @@ def test_sigterm_stops_work_and_waits_for_what_is_in_flight(servers, service, ob
         wait_until(lambda: work(journal, "v1", "plain") == (1, 0), "the work to start")
         with journal.slow("plain"):
             os.kill(app.process.pid, signal.SIGTERM)
-            wait_until(lambda: "Callers have let go" in app.process.log(), "it to leave", process=app.process)
+            wait_until(
+                lambda: "All callers have let go" in app.process.log(), "it to leave", process=app.process
+            )
             report_of(nacos, service, app.port, lambda report: report.busy == ["plain"])
             assert app.process.alive and not Registry(nacos).serving(service)
         assert app.process.wait(120) == -signal.SIGTERM
@@ -173,7 +168,7 @@ def test_a_restart_of_nacos_changes_nothing_and_reverses_nothing(request, servic
                 wait_until(
                     lambda: "Cannot reach Nacos" in late.process.log(), "it to try", process=late.process
                 )
-                assert work(journal, "v3") == (0, 0)
+                wait_until(lambda: work(journal, "v3") == (1, 0), "it to work, as its own settings say")
                 # Killed so soon after its first start, r-nacos sometimes takes no writes again.
                 if kind == "r-nacos":
                     shutil.rmtree(nacos.home / "data")

@@ -17,8 +17,9 @@ from testbed.brokers import RabbitMQ
 from testbed.cli import Nacosctl
 from testbed.journal import Journal
 from testbed.process import wait_until
+from testbed.registry import Registry
 from testbed.together import together
-from tests.companion.helpers import states, unique
+from tests.companion.helpers import put_intent, report_of, states, unique
 
 RETURNED = [
     "pika-blocking",
@@ -37,7 +38,7 @@ class Bench:
         self.live, self.standby = "v1", "v2"
         self.sent = defaultdict(Counter)
         self.offline = []  # version, from, until
-        self._url, self._nacosctl, self._ids = url, nacosctl, itertools.count()
+        self.url, self._nacosctl, self._ids = url, nacosctl, itertools.count()
         self._offline_since, self._released = 0, False
         self.connection = pika.Connection(pika.URLParameters(f"{url}?heartbeat=0"))
         self.channel = self.connection.channel()
@@ -49,7 +50,7 @@ class Bench:
     def _workers(self, version):
         # Celery runs one kind of event loop with the prefork pool and another with threads.
         pool = {"v1": "prefork", "v2": "threads"}[version]
-        env = {"SAMPLE_BROKER": self._url, "SAMPLE_JOURNAL": str(self.journal.folder), "SAMPLE_POOL": pool}
+        env = {"SAMPLE_BROKER": self.url, "SAMPLE_JOURNAL": str(self.journal.folder), "SAMPLE_POOL": pool}
         always_on = ["always-job", f"{self.service}-always-queue", f"{self.service}-always-celery"]
         return [
             py.worker(
@@ -193,6 +194,51 @@ def test_an_offline_version_still_reads_its_exclusive_queue(bench):
     wait_until(delivered, "the reply")
 
 
+def test_a_canary_reads_its_own_queues_and_a_listener_that_cannot_start_is_reported(bench, service, tmp_path):
+    nacos, journal, own = bench.nacos, Journal(tmp_path), "7b1d0c52-8f0e-4a3b-9d55-0c2f6a1e9b44"
+    env = {"SAMPLE_BROKER": bench.url, "SAMPLE_JOURNAL": str(tmp_path)}
+    apps = [
+        py.worker(nacos, service, "v2", name, env, enabled=False) for name in ("listeners", "celery_worker")
+    ]
+    rival = bench.connection.channel()
+    for kind in own, "celery":
+        rival.queue_declare(f"{service}-{kind}", durable=True)
+    rival.basic_publish("", f"{service}-{own}", "refresh")
+    tag = rival.basic_consume(f"{service}-celery", print, exclusive=True)
+
+    def reported(field):
+        reports = py.provider_reports(nacos, service).values()
+        return sorted(
+            name.replace(f"{service}-", "") for report in reports for name in getattr(report, field)
+        )
+
+    with together(*apps):
+        wait_until(lambda: reported("not_held") == ["queue auto-delete (auto-delete)"], "it to be named")
+        assert reported("starting") == reported("failed") == journal.entries("start") == []
+        put_intent(nacos, service, v2="canary")
+        for report in py.provider_reports(nacos, service).values():
+            Registry(nacos).update(service, "127.0.0.1", report.port, enabled=True)
+            report_of(nacos, service, report.port, lambda report: report.state == "online")
+        wait_until(lambda: journal.entries("end", own), "the canary to read its own queue")
+        assert reported("failed") == []
+
+        put_intent(nacos, service, v2="live")
+        failures = {"queue aio": "NOT_FOUND", "queue pika": "NOT_FOUND", "queue celery": "ACCESS_REFUSED"}
+        wait_until(
+            lambda: all(
+                any(name.startswith(queue) and why in name for name in reported("failed"))
+                for queue, why in failures.items()
+            ),
+            "the failures to be reported",
+        )
+        apps[1].stop()
+        rival.basic_cancel(tag)
+        for kind in "aio", "pika":
+            rival.queue_declare(f"{service}-{kind}", durable=True)
+        wait_until(lambda: reported("failed") == reported("starting") == [], "the listeners to start")
+        assert report_of(nacos, service, None).shared_work
+
+
 def test_sigterm_finishes_the_work_in_hand_and_leaves_the_rest(bench):
     workers = bench.workers[bench.live]
     with bench.stream():
@@ -202,7 +248,9 @@ def test_sigterm_finishes_the_work_in_hand_and_leaves_the_rest(bench):
                 wait_until(lambda kind=kind: bench.journal.unfinished(kind, bench.live), f"{kind} to start")
             for worker in workers:
                 os.kill(worker.process.pid, signal.SIGTERM)
-                wait_until(lambda worker=worker: "Callers have let go" in worker.process.log(), "it to leave")
+                wait_until(
+                    lambda worker=worker: "All callers have let go" in worker.process.log(), "it to leave"
+                )
                 assert worker.process.alive
         for worker in workers:
             worker.process.wait(120)

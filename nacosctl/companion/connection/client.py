@@ -7,6 +7,7 @@ logs tokens, drops empty lists and, after a reconnect, registers the start-up st
 import asyncio
 import json
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -22,7 +23,7 @@ from v2.nacos.transport.grpc_util import GrpcUtils
 from v2.nacos.transport.model.internal_request import HealthCheckRequest
 from v2.nacos.transport.model.server_info import ServerInfo
 
-from nacosctl.companion.connection.login import Login
+from nacosctl.companion.connection.login import Login, ask
 from nacosctl.companion.model import Instance, NacosError
 from nacosctl.companion.settings import Node, Settings
 from nacosctl.protocol import names
@@ -31,9 +32,21 @@ OnList = Callable[[list[Instance]], None]
 
 _TIMEOUT = 10.0
 _HEARTBEAT = 5.0
-_NO_CONFIG, _NOT_SET_UP, _DENIED = 300, 301, (401, 403)
+_NO_CONFIG, _NOT_SET_UP = 300, 301
+_SWITCH_PATHS = ("/v1/ns/instance", "/v3/admin/ns/instance/partial")
+_STATE_PATHS = ("/v1/console/server/state", "/v3/admin/core/state")
+_OVERRIDDEN = ("_create_new_managed_channel", "_server_request_watcher")
 
 _silent = logging.Logger("nacos-sdk", logging.CRITICAL + 1)
+
+
+def check_sdk() -> None:
+    """`_Client` overrides private methods. Without them a lost connection would go unnoticed."""
+    if missing := [name for name in _OVERRIDDEN if not hasattr(GrpcClient, name)]:
+        raise RuntimeError(
+            f"This release of nacos-sdk-python has no GrpcClient.{missing[0]}, which the nacosctl companion "
+            "needs. Install nacos-sdk-python 3.2, or upgrade nacosctl."
+        )
 
 
 class _Client(GrpcClient):  # type: ignore[misc]
@@ -105,6 +118,24 @@ class Connection:
     async def deregister(self, group: str, service: str, instance: Instance) -> None:
         await self._write("deregisterInstance", group, service, instance, True)
 
+    async def switch_off(self, group: str, service: str, instance: Instance) -> None:
+        """As an operator would. gRPC has no such request."""
+        fields = {
+            "namespaceId": self._namespace,
+            "groupName": group,
+            "serviceName": service,
+            "ip": instance.ip,
+            "port": str(instance.port),
+            "clusterName": instance.cluster,
+            "enabled": "false",
+            "weight": str(instance.weight),
+            **self._login.sign_naming(group, service),
+        }
+        headers = await self._login.headers(self._node)
+        status, _ = await ask(self._node, "PUT", _SWITCH_PATHS, params=fields, headers=headers)
+        if status != 200:
+            raise NacosError(f"HTTP {status}", status)
+
     async def query(self, group: str, service: str) -> list[Instance]:
         return _enabled(await self._query(group, service))
 
@@ -144,6 +175,16 @@ class Connection:
                 self.rnacos = any(h.instanceId == f"{report.ip}#{report.port}" for h in listed.hosts)
             return self.rnacos
 
+    async def is_standalone(self) -> bool:
+        """False also where the server does not say."""
+        try:
+            status, text = await ask(
+                self._node, "GET", _STATE_PATHS, headers=await self._login.headers(self._node)
+            )
+        except NacosError:
+            return False
+        return status == 200 and bool(re.search(r'"(standalone|startup)_mode"\s*:\s*"standalone"', text))
+
     def name(self) -> str:
         """With `request_reply`, the SDK's interface for a handler of pushes."""
         return self._name
@@ -171,6 +212,7 @@ class Connection:
             port=it.port,
             weight=it.weight,
             enabled=enabled,
+            healthy=it.healthy,
             clusterName=it.cluster,
             metadata=it.labels,
         )
@@ -178,13 +220,18 @@ class Connection:
 
     async def _ask(self, request: Any) -> Any:
         request.put_all_headers({"app": self._name, **await self._login.headers(self._node)})
+        if isinstance(request, config.AbstractConfigRequest):
+            request.put_all_headers(self._login.sign_config(request.tenant, request.group))
+        else:
+            request.put_all_headers(self._login.sign_naming(request.groupName, request.serviceName))
         reply = await self._send(request)
         if reply.resultCode == 200:
             return reply
-        if reply.errorCode in _DENIED:
+        error = NacosError(reply.message, reply.errorCode)
+        if error.denied:
             self._login.denied()
             raise NacosError(f"denied: {self._login.problem or reply.message}", reply.errorCode)
-        raise NacosError(reply.message, reply.errorCode)
+        raise error
 
     async def _send(self, request: Any) -> Any:
         payload = GrpcUtils.convert_request_to_payload(request)

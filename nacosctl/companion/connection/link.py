@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from nacosctl.companion.connection.client import Connection
 from nacosctl.companion.connection.login import Login
-from nacosctl.companion.log import RetryLog, log
+from nacosctl.companion.log import FailureLog, log
 from nacosctl.companion.model import NacosError
 from nacosctl.companion.settings import Settings
 from nacosctl.protocol import names
@@ -30,6 +30,7 @@ class Link:
         self.process = names.new_process_id()
         self.login = Login(settings)
         self.connection: Connection | None = None
+        self._attempts_failed = 0
         self._duties: list[tuple[str, Duty]] = []
         self._on_duty: list[asyncio.Task[None]] = []
         self._loop = background_loop("nacosctl-companion")
@@ -41,6 +42,11 @@ class Link:
     def has_grpc() -> bool:
         """False in a process that was forked after gRPC had started: it does not survive that."""
         return Link._first_pid in (None, os.getpid())
+
+    @property
+    def unreachable(self) -> bool:
+        """Whether there is no connection, and every node has been tried."""
+        return self.connection is None and self._attempts_failed >= len(self.settings.nodes)
 
     def submit(self, job: Coroutine[Any, Any, T]) -> "Future[T]":
         future = asyncio.run_coroutine_threadsafe(job, self._loop)
@@ -63,7 +69,7 @@ class Link:
     def run(self, what: str, duty: Duty) -> None:
         """Like `keep`, for this connection only. Call it on the link's thread."""
         if self.connection:
-            self._on_duty.append(asyncio.create_task(_retried(RetryLog(what), duty, self.connection)))
+            self._on_duty.append(asyncio.create_task(_retried(FailureLog(what), duty, self.connection)))
 
     def close(self) -> None:
         async def end() -> None:
@@ -78,17 +84,18 @@ class Link:
     async def _stay_connected(self) -> None:
         nodes = random.sample(self.settings.nodes, len(self.settings.nodes))
         name = f"{re.sub(r'[^A-Za-z0-9_.-]', '_', self.app)[:60]}.{self.process}"
-        retry_log, pause = RetryLog("reach Nacos"), 0.0
+        failures, pause = FailureLog("reach Nacos"), 0.0
         for node in itertools.cycle(nodes):
             connection = Connection(self.settings, node, self.login, name)
             try:
                 await connection.open()
                 log.info("Connected to Nacos at %s as %s", node.host, name)
-                retry_log.cleared()
+                failures.cleared()
                 pause = 0.0
                 await self._serve(connection)
             except Exception as error:
-                retry_log.failed(error)
+                self._attempts_failed += 1
+                failures.failed(error)
             finally:
                 await connection.close()
             pause = min(pause + 0.2, 2.0)
@@ -108,17 +115,17 @@ class Link:
             await asyncio.gather(*self._on_duty, return_exceptions=True)
 
 
-async def _retried(retry_log: RetryLog, duty: Duty, connection: Connection) -> None:
+async def _retried(failures: FailureLog, duty: Duty, connection: Connection) -> None:
     for attempt in itertools.count():
         try:
             await duty(connection)
         except Exception as error:
             log.debug("A duty failed", exc_info=True)
             if not connection.lost:
-                retry_log.failed(error)
+                failures.failed(error)
             await asyncio.sleep(min(0.2 * (attempt + 1), 5))
         else:
-            retry_log.cleared()
+            failures.cleared()
             return
 
 

@@ -1,4 +1,4 @@
-"""The access token. The SDK's own login puts the password in a URL and logs the token."""
+"""The access token, and signatures. The SDK's own login puts the password in a URL and logs the token."""
 
 import asyncio
 import itertools
@@ -13,13 +13,14 @@ from nacosctl.companion.model import NacosError
 from nacosctl.companion.settings import Node, Settings
 
 _PATHS = ("/v1/auth/login", "/v3/auth/user/login")
-_GONE = (404, 410)  # another context path, or a route of another API generation
+_GONE = (404, 410, 501)  # another context path, or a route of another API generation
 _PAUSE = 5.0  # between logins, so that a missing grant or a wrong password does not flood the server
 
 
 class Login:
     def __init__(self, settings: Settings) -> None:
         self._form = {"username": settings.username, "password": settings.password}
+        self._key = settings.access_key
         self._token = ""
         self._renew_at = 0.0
         self._tried_at = -_PAUSE
@@ -36,6 +37,12 @@ class Login:
             self._tried_at = time.monotonic()
             self._renew_at = self._tried_at + max(_PAUSE, life * 0.8)
         return {"accessToken": self._token} if self._token else {}
+
+    def sign_naming(self, group: str, service: str) -> dict[str, str]:
+        return self._key.naming(group, service) if self._key else {}
+
+    def sign_config(self, tenant: str, group: str) -> dict[str, str]:
+        return self._key.config(tenant, group) if self._key else {}
 
     def denied(self) -> None:
         """An expired token looks like a missing permission."""

@@ -14,6 +14,8 @@ from nacosctl.protocol.reports import GOODBYE_KEY, MARK_KEY, ConsumerReport, Pro
 STACK = "python"
 _SPACING = 0.05
 _GOODBYE_WAIT = 2.0
+# A cluster's other nodes get a change a second later, and never if its connection has closed by then.
+_CLUSTER_WAIT = 2.5
 
 
 class Reporter:
@@ -50,14 +52,20 @@ class Reporter:
                     await connection.subscribe(names.GROUP, self._signals, self._signalled)
                 written = text
             await asyncio.sleep(_SPACING)
-            if not report.busy:  # nothing announces that a call or a job has ended
-                await happened(self._changed, 0.25 if isinstance(report, ProviderReport) else 60)
+            if not report.busy:  # nothing announces that a call, a stream or a job has ended
+                watchful = isinstance(report, ProviderReport) or report.streams
+                await happened(self._changed, 0.25 if watchful else 60)
+
+    async def is_rnacos(self, connection: Connection) -> bool:
+        return await connection.is_rnacos(self._service, self._here)
 
     async def say_goodbye(self, connection: Connection) -> None:
-        deadline = time.monotonic() + _GOODBYE_WAIT
         goodbye = replace(self._here, labels={GOODBYE_KEY: self._link.process})
         await connection.register(names.GROUP, self._signals, goodbye)
-        await happened(self._goodbye_seen, deadline - time.monotonic())
+        said_at = time.monotonic()
+        await happened(self._goodbye_seen, _GOODBYE_WAIT)
+        if not await connection.is_standalone():
+            await asyncio.sleep(said_at + _CLUSTER_WAIT - time.monotonic())
 
     def _signalled(self, signals: list[Instance]) -> None:
         for signal in signals:
@@ -69,7 +77,7 @@ class Reporter:
         self._changed.set()
 
     async def _write(self, connection: Connection, text: str) -> None:
-        rnacos = await connection.is_rnacos(self._service, self._here)
+        rnacos = await self.is_rnacos(connection)
         self._sequence += 1
         lines = carrier.split(self._link.process, self._sequence, text)
         for number, line in reversed(list(enumerate(lines, 1))):

@@ -4,27 +4,45 @@ import bisect
 import itertools
 import random
 import threading
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from nacosctl.companion.model import Instance, NoInstance
+from nacosctl.companion.streams import STANDING_AFTER
 from nacosctl.protocol import names
 from nacosctl.protocol.digest import digest
-from nacosctl.protocol.reports import MORE
 
-_MAX_BUSY = 100
+_FIRST_LIST = 10.0
+
+
+@dataclass(eq=False, slots=True)
+class _OpenCall:
+    instance: Instance
+    began: float
+    is_stream: bool = False
 
 
 class Call:
     """A call to `instance`. Send `headers` with it, and close it when the response has been read."""
 
-    __slots__ = ("_calls", "headers", "instance")
+    __slots__ = ("_calls", "_open", "headers", "instance")
 
-    def __init__(self, instance: Instance, headers: dict[str, str], calls: "dict[Call, None]") -> None:
+    def __init__(self, instance: Instance, headers: dict[str, str], calls: dict[_OpenCall, None]) -> None:
         self.instance, self.headers, self._calls = instance, headers, calls
-        calls[self] = None
+        self._open = _OpenCall(instance, time.monotonic())
+        calls[self._open] = None
+
+    def mark_as_stream(self) -> None:
+        """It is a WebSocket or the like, so it holds a switch only until it is a minute old."""
+        self._open.is_stream = True
 
     def close(self) -> None:
-        self._calls.pop(self, None)
+        self._calls.pop(self._open, None)
+
+    # Nobody can close a call that has been dropped, and it must not hold every later switch.
+    __del__ = close
 
     def __enter__(self) -> "Call":
         return self
@@ -33,13 +51,22 @@ class Call:
         self.close()
 
 
+class Usage(NamedTuple):
+    digest: str | None
+    busy: dict[str, float]
+    """For each address outside the list that still has a call, the age of the oldest."""
+    streams: set[str]
+    """The addresses outside the list that have only standing streams."""
+
+
 class Balancer:
-    def __init__(self, service: str, process: str | None) -> None:
+    def __init__(self, service: str, process: str | None, standing_after: float = STANDING_AFTER) -> None:
         """Without a `process` id, calls do not claim to be covered by a report."""
         self.loaded = threading.Event()
-        self._service, self._process = service, process
+        self._service, self._process, self._standing_after = service, process, standing_after
+        self._list_due = time.monotonic() + _FIRST_LIST
         self._lock = threading.Lock()
-        self._calls: dict[Call, None] = {}
+        self._calls: dict[_OpenCall, None] = {}
         self._usable: list[tuple[Instance, dict[str, str]]] = []
         self._bounds: list[float] = []
         self._addresses: set[str] = set()
@@ -48,7 +75,13 @@ class Balancer:
 
     @property
     def in_flight(self) -> int:
-        return len(self._calls)
+        """Standing streams aside."""
+        now = time.monotonic()
+        return sum(not self._is_standing(call, now) for call in self._calls.copy())
+
+    def patience(self) -> float:
+        """How long a call may wait for the first list. All share one wait, or a hanging Nacos would hold each."""
+        return 0 if self.loaded.is_set() else max(0, self._list_due - time.monotonic())
 
     def update(self, instances: Sequence[Instance]) -> None:
         usable = [(each, self._headers(each)) for each in instances if each.healthy and each.weight > 0]
@@ -68,12 +101,23 @@ class Balancer:
             index = bisect.bisect(bounds, random.random() * bounds[-1], 0, len(bounds) - 1)
             return Call(*self._usable[index], self._calls)
 
-    def state(self) -> tuple[str | None, list[str]]:
-        """The digest of the list in use, and the addresses outside it that still have a call."""
+    def usage(self) -> Usage:
         with self._lock:
             summary, listed, calls = self._digest, self._addresses, self._calls.copy()
-        busy = {call.instance.address for call in calls} - listed
-        return summary, sorted(busy) if len(busy) <= _MAX_BUSY else [MORE]
+        now = time.monotonic()
+        busy: dict[str, float] = {}
+        streams = set()
+        for call in calls:  # the oldest first
+            if (address := call.instance.address) in listed:
+                continue
+            if self._is_standing(call, now):
+                streams.add(address)
+            else:
+                busy.setdefault(address, now - call.began)
+        return Usage(summary, busy, streams - busy.keys())
+
+    def _is_standing(self, call: _OpenCall, now: float) -> bool:
+        return call.is_stream and now - call.began >= self._standing_after
 
     def _headers(self, instance: Instance) -> dict[str, str]:
         return {names.CALLER_HEADER: f"{self._process} {instance.address}"} if self._process else {}

@@ -1,6 +1,7 @@
 """Following a service that this process calls, and reporting the list in use."""
 
 import asyncio
+import gc
 
 from nacosctl.companion.connection.client import Connection
 from nacosctl.companion.connection.link import Link
@@ -9,18 +10,22 @@ from nacosctl.companion.consumer.balancer import Balancer
 from nacosctl.companion.consumer.polling import poll
 from nacosctl.companion.model import Instance
 from nacosctl.protocol import names
-from nacosctl.protocol.reports import ConsumerReport
+from nacosctl.protocol.reports import MORE, ConsumerReport
 
 # A Nacos that has restarted lists nobody until the providers have connected again.
 _REFILL = 30.0
+_MAX_ADDRESSES = 100
+_AGE_STEP = 10
+_SUSPECT_AFTER = 3.0
 
 
 class Dependency:
-    def __init__(self, link: Link, group: str, service: str, host: str) -> None:
+    def __init__(self, link: Link, group: str, service: str, host: str, standing_after: float) -> None:
         self._app, self._group, self._service, self._host = link.app, group, service, host
         self._link = link
         self._doubts_empty = False
-        self.balancer = Balancer(service, link.process if link.has_grpc() else None)
+        self._collected_for: str | None = None
+        self.balancer = Balancer(service, link.process if link.has_grpc() else None, standing_after)
         self.reporter = Reporter(link, group, service, names.consumers(group, service), self._report)
         if link.has_grpc():
             link.keep(f"follow {service}", self._follow)
@@ -45,7 +50,28 @@ class Dependency:
             self.reporter.changed()
 
     def _report(self, mark: int) -> ConsumerReport:
-        summary, busy = self.balancer.state()
+        summary, busy, streams = self.balancer.usage()
+        if summary != self._collected_for and max(busy.values(), default=0) >= _SUSPECT_AFTER:
+            # A response that was dropped unclosed is in a cycle, which an idle process may never collect.
+            self._collected_for = summary
+            gc.collect()
+            summary, busy, streams = self.balancer.usage()
+        ages = {address: _coarse(age) for address, age in sorted(busy.items())}
+        fits = len(busy) <= _MAX_ADDRESSES
         return ConsumerReport(
-            app=self._app, stack=STACK, host=self._host, mark=mark, list=summary, weights=True, busy=busy
+            app=self._app,
+            stack=STACK,
+            host=self._host,
+            mark=mark,
+            list=summary,
+            weights=True,
+            busy=list(ages) if fits else [MORE],
+            ages={address: age for address, age in ages.items() if age and fits},
+            streams=sorted(streams)[:_MAX_ADDRESSES],
         )
+
+
+def _coarse(seconds: float) -> int:
+    """Each change is a write to Nacos."""
+    step = _AGE_STEP if seconds < 60 else 60
+    return int(seconds // step * step)

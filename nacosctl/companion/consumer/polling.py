@@ -7,7 +7,7 @@ import json
 from nacosctl.companion.connection.link import Link
 from nacosctl.companion.connection.login import ask
 from nacosctl.companion.consumer.balancer import Balancer
-from nacosctl.companion.log import RetryLog, log
+from nacosctl.companion.log import FailureLog, log
 from nacosctl.companion.model import Instance, NacosError
 from nacosctl.companion.settings import Node
 
@@ -21,7 +21,7 @@ async def poll(link: Link, group: str, service: str, balancer: Balancer) -> None
         "a switch: nacosctl will give it the timed wait.",
         service,
     )
-    retry_log = RetryLog(f"poll for {service}")
+    failures = FailureLog(f"poll for {service}")
     query = {"namespaceId": link.settings.namespace, "groupName": group, "serviceName": service}
     for node in itertools.cycle(link.settings.nodes):
         try:
@@ -29,16 +29,17 @@ async def poll(link: Link, group: str, service: str, balancer: Balancer) -> None
             # An empty list may only mean that Nacos has restarted, and no switch ends in one.
             if instances or not balancer.loaded.is_set():
                 balancer.update(instances)
-            retry_log.cleared()
+            failures.cleared()
         except (NacosError, ValueError, KeyError, TypeError) as error:
             link.login.denied()
-            retry_log.failed(error)
+            failures.failed(error)
         await asyncio.sleep(_PERIOD)
 
 
 async def _fetch(link: Link, node: Node, query: dict[str, str]) -> list[Instance]:
     headers = await link.login.headers(node)
-    status, text = await ask(node, "GET", _PATHS, params=query, headers=headers)
+    signature = link.login.sign_naming(query["groupName"], query["serviceName"])
+    status, text = await ask(node, "GET", _PATHS, params=query | signature, headers=headers)
     if status != 200:
         raise NacosError(f"HTTP {status}")
     reply = json.loads(text)

@@ -1,6 +1,5 @@
 """httpx transports that send each request to an instance of one service."""
 
-import functools
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any
 
@@ -8,6 +7,7 @@ import httpx
 
 from nacosctl.companion.consumer.balancer import Call
 from nacosctl.companion.model import NoInstance
+from nacosctl.companion.streams import asks_for_stream, is_stream_type
 from nacosctl.protocol import names
 
 
@@ -51,19 +51,16 @@ class AsyncTransport(httpx.AsyncBaseTransport):
 
 def _aimed(request: httpx.Request, call: Call) -> httpx.Request:
     """A copy, since the client keeps the original for its cookies and redirects."""
-    origin, host = _origin(request.url.scheme, call.instance.ip, call.instance.port)
+    if asks_for_stream(request.headers.get("Upgrade", ""), request.headers.get("Accept", "")):
+        call.mark_as_stream()
     aimed = httpx.Request(
         request.method,
-        request.url,
+        request.url.copy_with(userinfo=b"", host=call.instance.ip, port=call.instance.port),
         headers=request.headers,
         stream=request.stream,
         extensions=request.extensions,
     )
-    # `copy_with` parses the whole URL again, which would cost more than all the rest.
-    aimed.url._uri_reference = origin._replace(
-        path=aimed.url._uri_reference.path, query=aimed.url._uri_reference.query
-    )
-    aimed.headers["Host"] = host
+    aimed.headers["Host"] = aimed.url.netloc.decode()
     if caller := call.headers.get(names.CALLER_HEADER):
         aimed.headers[names.CALLER_HEADER] = caller
     else:
@@ -71,13 +68,9 @@ def _aimed(request: httpx.Request, call: Call) -> httpx.Request:
     return aimed
 
 
-@functools.lru_cache(maxsize=4096)
-def _origin(scheme: str, ip: str, port: int) -> tuple[Any, str]:
-    url = httpx.URL(scheme=scheme, host=ip, port=port)
-    return url._uri_reference, url.netloc.decode()
-
-
 def _counted(response: httpx.Response, call: Call) -> httpx.Response:
+    if is_stream_type(response.headers.get("Content-Type", "")):
+        call.mark_as_stream()
     if response.is_closed:
         call.close()
     else:

@@ -1,25 +1,45 @@
 """What pika and aio-pika have in common: a channel's consumers, and its messages in flight."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from nacosctl.companion.integrations.gate import Gate
 from nacosctl.companion.integrations.owners import OWNERS
+from nacosctl.companion.integrations.work_switch import WorkSwitch
 
-_private_queues: set[str] = set()
+_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+
+_exclusive_queues: set[str] = set()
+_auto_delete_queues: set[str] = set()
 
 
 def declared(queue: str, exclusive: bool, auto_delete: bool) -> None:
     if queue and (exclusive or auto_delete):
-        _private_queues.add(queue)
+        (_exclusive_queues if exclusive else _auto_delete_queues).add(queue)
 
 
-def pausable(queue: str) -> bool:
+def is_shared(queue: str) -> bool:
+    """A queue with a UUID in its name was made for one instance."""
+    return not _UUID.search(queue)
+
+
+def pausable(queue: str, auto_delete: bool = False) -> bool:
     """Not reply queues, which running work waits on, nor those that the broker deletes on a cancel."""
-    return not (not queue or queue.startswith("amq.") or queue in _private_queues or OWNERS.always_on(queue))
+    if not queue or queue.startswith("amq.") or queue in _exclusive_queues or OWNERS.always_on(queue):
+        return False
+    if not auto_delete and queue not in _auto_delete_queues:
+        return True
+    if is_shared(queue):
+        OWNERS.cannot_hold(f"queue {queue} (auto-delete)")
+    return False
+
+
+def polled(queue: str) -> None:
+    if is_shared(queue) and pausable(queue):
+        OWNERS.cannot_hold(f"queue {queue} (basic_get)")
 
 
 @dataclass(eq=False)
@@ -30,17 +50,21 @@ class Consumer:
     subscribed: bool = False
     cancelling: int = 0
 
+    @property
+    def name(self) -> str:
+        return f"queue {self.queue}"
+
 
 class ChannelState(ABC):
     """A message is `_unsettled` from its delivery to its ack, and `_running` while a handler has it."""
 
-    def __init__(self, channel: Any, gate: Gate) -> None:
-        self.channel, self.gate = channel, gate
+    def __init__(self, channel: Any, switch: WorkSwitch) -> None:
+        self.channel, self.switch = channel, switch
         self.consumers: dict[str, Consumer] = {}
         self._unsettled: dict[int, Consumer] = {}
         self._running: dict[object, Consumer] = {}
         channel._nacosctl = self
-        gate.watch(self)
+        switch.watch(self)
 
     @abstractmethod
     def nudge(self) -> None: ...
@@ -51,16 +75,36 @@ class ChannelState(ABC):
         held += self._unsettled.copy().values()
         if self.channel.is_closed:  # the broker has taken those back
             held = []
-        return {f"queue {each.queue}" for each in [*held, *self._running.copy().values()]}
+        return {each.name for each in [*held, *self._running.copy().values()]}
 
     def turn(self, consumer: Consumer) -> bool:
         """Whether the caller must now subscribe or cancel; `consumer.subscribed` says which."""
-        with self.gate.lock:
-            if consumer.subscribed == self.gate.open:
+        with self.switch.lock:
+            on = self.switch.is_on(shared := is_shared(consumer.queue))
+            if not on:
+                self.switch.hold(consumer.name, shared)
+            if consumer.subscribed == on:
                 return False
             consumer.cancelling += consumer.subscribed
-            consumer.subscribed = self.gate.open
+            consumer.subscribed = on
             return True
+
+    def given_up(self, *consumer_tags: str) -> None:
+        """The application has cancelled them, so they are not waiting to start."""
+        for tag in consumer_tags:
+            if consumer := self.consumers.get(tag):
+                self.switch.release(consumer.name)
+            self.dropped(tag)
+
+    def started(self, consumer: Consumer) -> None:
+        """The broker has confirmed it."""
+        with self.switch.lock:
+            if consumer.subscribed:
+                self.switch.release(consumer.name)
+
+    def broken(self, error: BaseException) -> None:
+        for consumer in self.consumers.copy().values():
+            self.switch.failed(consumer.name, error)
 
     def dropped(self, consumer_tag: str) -> None:
         """The application or the broker has cancelled it for good."""
@@ -81,7 +125,7 @@ class ChannelState(ABC):
     def should_return(self, delivery_tag: int) -> bool:
         """Whether a prefetched message goes back to its queue. One that needs no ack cannot."""
         consumer = self._unsettled.get(delivery_tag)
-        return bool(consumer and not consumer.auto_ack and not self.gate.open)
+        return bool(consumer and not consumer.auto_ack and not self.switch.is_on(is_shared(consumer.queue)))
 
     @contextmanager
     def handling(self, delivery_tag: int) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """A Celery worker's queues. The worker starts the companion, and goes on answering `celery inspect`."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -8,9 +9,10 @@ from celery import signals
 from celery.worker import state
 from celery.worker.consumer import Consumer, Tasks
 
-from nacosctl.companion.integrations.gate import Gate
+from nacosctl.companion.integrations import amqp
 from nacosctl.companion.integrations.hooks import around
 from nacosctl.companion.integrations.owners import OWNERS, Owner
+from nacosctl.companion.integrations.work_switch import WorkSwitch
 from nacosctl.companion.log import log
 
 Method = Callable[..., Any]
@@ -19,14 +21,15 @@ Method = Callable[..., Any]
 class _Worker:
     """Lasts as long as one connection to the broker."""
 
-    def __init__(self, consumer: Any, gate: Gate) -> None:
-        self._consumer, self._gate = consumer, gate
+    def __init__(self, consumer: Any, switch: WorkSwitch) -> None:
+        self._consumer, self._switch = consumer, switch
         self._parked: dict[str, Any] = {}
         self._consuming = [queue.name for queue in self._pausable()]
-        gate.watch(self)
+        around(consumer.task_consumer, "consume")(self._consume)
+        switch.watch(self)
 
     def nudge(self) -> None:
-        self._consumer.call_soon(_follow_gate, self._consumer)
+        self._consumer.call_soon(_follow_switch, self._consumer)
 
     def busy(self) -> Iterator[str]:
         yield from (f"queue {name}" for name in self._consuming)
@@ -40,30 +43,55 @@ class _Worker:
             if not _always_on(request):
                 yield f"task {request.name}"
 
-    def follow_gate(self) -> None:
+    def follow_switch(self) -> None:
         tasks = self._consumer.task_consumer
-        with self._gate.lock:
-            open = self._gate.open
-            self._consuming = (
-                [*self._parked, *(queue.name for queue in self._pausable())] if open else self._consuming
-            )
-        if open and self._parked:
-            while self._parked:
-                tasks.add_queue(self._parked.popitem()[1])
-            tasks.consume()
-        elif not open:
-            for queue in self._pausable():
-                self._parked[queue.name] = queue
-                tasks.cancel_by_queue(queue.name)
+        with self._switch.lock:
+            start = [name for name in self._parked if self._is_on(name)]
+            stop = [queue for queue in self._pausable() if not self._is_on(queue.name)]
+            self._consuming = [*start, *(queue.name for queue in self._pausable())]
+            for queue in stop:
+                self._switch.hold(f"queue {queue.name}", amqp.is_shared(queue.name))
+        for queue in stop:
+            self._parked[queue.name] = queue
+            tasks.cancel_by_queue(queue.name)
+        if stop or not self._switch.is_on(shared=False):
             self._return_scheduled()
-            self._consuming = []
+        if start:
+            with self._reporting(start):
+                for name in start:
+                    tasks.add_queue(self._parked[name])
+                    del self._parked[name]
+            tasks.consume()
+        self._consuming = [queue.name for queue in self._pausable()]
 
     def forget(self, queue: str) -> None:
         self._parked.pop(queue, None)
+        self._switch.release(f"queue {queue}")
+
+    def _consume(self, consume: Method, *args: Any, **options: Any) -> None:
+        queues = [queue.name for queue in self._pausable()]
+        with self._reporting(queues):
+            consume(*args, **options)
+        for name in queues:
+            self._switch.release(f"queue {name}")
+
+    @contextmanager
+    def _reporting(self, queues: list[str]) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            for name in queues:
+                self._switch.failed(f"queue {name}", error)
+            raise
+
+    def _is_on(self, queue: str) -> bool:
+        return self._switch.is_on(amqp.is_shared(queue))
 
     def _pausable(self) -> list[Any]:
         queues = self._consumer.task_consumer.queues
-        return [queue for queue in queues if not queue.auto_delete and not OWNERS.always_on(queue.name)]
+        return [
+            queue for queue in queues if not queue.exclusive and amqp.pausable(queue.name, queue.auto_delete)
+        ]
 
     def _return_scheduled(self) -> None:
         """A task with a countdown waits in the worker, and would start there long after it had drained."""
@@ -78,7 +106,7 @@ class _Worker:
 
 
 def install() -> None:
-    around(Tasks, "start")(partial(_connected, Gate("celery")))
+    around(Tasks, "start")(partial(_connected, WorkSwitch("celery")))
     around(Consumer, "add_task_queue")(_add_queue)
     around(Consumer, "cancel_task_queue")(_cancel_queue)
     signals.worker_ready.connect(_ready)
@@ -102,21 +130,21 @@ def _shut_down(**_: object) -> None:
         owner.close()
 
 
-def _connected(gate: Gate, start: Method, step: Any, consumer: Any) -> None:
+def _connected(switch: WorkSwitch, start: Method, step: Any, consumer: Any) -> None:
     start(step, consumer)
     if _owner():
-        consumer._nacosctl = _Worker(consumer, gate)
-        _follow_gate(consumer)
+        consumer._nacosctl = _Worker(consumer, switch)
+        _follow_switch(consumer)
 
 
-def _follow_gate(consumer: Any) -> None:
+def _follow_switch(consumer: Any) -> None:
     if hasattr(consumer, "_nacosctl") and consumer.task_consumer:
-        consumer._nacosctl.follow_gate()
+        consumer._nacosctl.follow_switch()
 
 
 def _add_queue(add: Method, consumer: Any, *args: Any, **options: Any) -> None:
     add(consumer, *args, **options)
-    _follow_gate(consumer)
+    _follow_switch(consumer)
 
 
 def _cancel_queue(cancel: Method, consumer: Any, queue: str) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from typing import Any
 
+from nacosctl.companion.log import log
+
 
 def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
     """Replace a method by the decorated function, which gets the original as its first argument."""
@@ -22,11 +24,24 @@ def around(owner: Any, name: str) -> Callable[[Callable[..., Any]], None]:
     return replace
 
 
+def require(owner: Any, *names: str) -> None:
+    """Check private names before anything is replaced, and not when a switch needs them."""
+    for name in names:
+        getattr(owner, name)
+
+
 def when_imported(module: str, action: Callable[[], None]) -> None:
     if module in sys.modules:
-        action()
+        _guarded(module, action)
     else:
         sys.meta_path.insert(0, _Watcher(module, action))
+
+
+def _guarded(module: str, action: Callable[[], None]) -> None:
+    try:
+        action()
+    except Exception:  # it must not fail the application's import
+        log.exception("The companion cannot work with this version of %s", module)
 
 
 class _Watcher:
@@ -49,6 +64,6 @@ class _Watcher:
                 execute(module)
                 if module.__name__ == name and self in sys.meta_path:
                     sys.meta_path.remove(self)
-                    self._action()
+                    _guarded(name, self._action)
 
         return spec

@@ -1,7 +1,9 @@
 """The companions that register an instance, as the libraries see them. Libraries are global to a process."""
 
-from collections.abc import Callable, Collection
+import weakref
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
 from nacosctl.companion.provider.work import Work
 
@@ -15,10 +17,16 @@ class Owner:
     has_port: bool
 
 
+class NotHeld(Protocol):
+    def not_held(self) -> Iterable[str]: ...
+
+
 class Owners:
     def __init__(self) -> None:
         self.all: list[Owner] = []
         self._work: list[Work] = []
+        self._not_held: set[str] = set()
+        self._asked: list[weakref.ref[NotHeld]] = []
 
     def join(self, owner: Owner) -> bool:
         """True for the first."""
@@ -31,6 +39,19 @@ class Owners:
         self._work.append(work)
         for owner in self.all:
             owner.add(work)
+
+    def cannot_hold(self, work: str) -> None:
+        if work not in self._not_held and not self.always_on(work):
+            self._not_held.add(work)
+
+    def watch_not_held(self, source: NotHeld) -> None:
+        """For names that come and go."""
+        self._asked.append(weakref.ref(source))
+
+    def not_held(self) -> set[str]:
+        """The work that goes on while the instance is offline."""
+        sources = [source for each in self._asked.copy() if (source := each())]
+        return self._not_held.copy().union(*(source.not_held() for source in sources))
 
     def always_on(self, *names: str) -> bool:
         return any(name in owner.always_on for owner in self.all for name in names)

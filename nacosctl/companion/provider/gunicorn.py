@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-_MARGIN = 3.0  # for the worker to finish its requests and say goodbye before the master kills it
+_MARGIN = 5.0  # for the worker to finish its requests and say goodbye before the master kills it
 
 
 def when_a_worker_is_ready(start: Callable[[float], None]) -> None:

@@ -2,60 +2,45 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Literal
 
 from nacosctl.companion.connection.link import Link
 from nacosctl.companion.connection.reporter import STACK, Reporter
 from nacosctl.companion.log import log
-from nacosctl.companion.model import Instance, StateEvent
+from nacosctl.companion.model import StateEvent
 from nacosctl.companion.provider.callbacks import Callbacks
+from nacosctl.companion.provider.caller_names import CallerNames
+from nacosctl.companion.provider.callers import MAX_CALLERS
 from nacosctl.companion.provider.events import Listener, Mailbox
-from nacosctl.companion.provider.registration import Registration
+from nacosctl.companion.provider.identity import Identity
+from nacosctl.companion.provider.presence import Presence
+from nacosctl.companion.provider.requests import Requests
 from nacosctl.companion.provider.siblings import SharedFact
-from nacosctl.companion.provider.traffic import MAX_CALLERS, Traffic
 from nacosctl.companion.provider.work import InstantWorker, Work, Worker
 from nacosctl.protocol import carrier, codec, names
 from nacosctl.protocol.reports import MORE, ProviderReport
 
 _IDLE = 60.0
-_MAX_BUSY = 20
+_MAX_NAMES = 20
 _MAX_TEXT = 100
-
-
-@dataclass(frozen=True)
-class Identity:
-    group: str
-    service: str
-    instance: Instance
-    enabled: bool
-    build: str
-
-    def check(self) -> None:
-        instance = self.instance
-        if not isinstance(instance.port, int) or not 0 <= instance.port <= 65535:
-            raise ValueError(f"port must be a number from 1 to 65535, not {instance.port!r}")
-        if instance.ip in ("0.0.0.0", "::"):
-            raise ValueError(f"ip must be an address that callers can reach, not {instance.ip}")
-        if not 0 <= instance.weight <= 10_000:
-            raise ValueError(f"weight must be from 0 to 10000, not {instance.weight}")
-        if not isinstance(self.enabled, bool):
-            raise TypeError(f"enabled must be True or False, not {self.enabled!r}")
-        if not all(isinstance(text, str) for label in instance.labels.items() for text in label):
-            raise TypeError("version and labels must be strings")
 
 
 class Provider:
     """Once built, it belongs to the link's thread."""
 
-    def __init__(self, link: Link, identity: Identity, traffic: Traffic) -> None:
+    def __init__(
+        self, link: Link, identity: Identity, requests: Requests, not_held: Callable[[], Iterable[str]]
+    ) -> None:
         group, service, instance = identity.group, identity.service, identity.instance
-        self.link, self.identity, self.traffic = link, identity, traffic
-        self.registration = Registration(group, service, instance, identity.enabled, self._changed)
+        self.link, self.identity, self.requests, self._not_held = link, identity, requests, not_held
         self.reporter = Reporter(
             link, group, service, names.providers(group, service), self._report, self._on_goodbye
         )
+        self.presence = Presence(link, identity, self.reporter.is_rnacos, self._changed)
+        self.caller_names = CallerNames(group, service, requests.callers)
         self.staying = SharedFact("staying", service, instance.address)
         self.offline_at = self.online_at = time.monotonic()
         self.goodbyes: dict[str, None] = {}
@@ -64,16 +49,18 @@ class Provider:
         self._workers: list[Worker | InstantWorker] = []
         self._mailboxes: list[Mailbox] = []
         self._online: bool | None = None
-        self._leaving = self.was_online = False
+        self._leaving = self._shares_work = self.was_online = False
         self._drained_at: float | None = None
-        traffic.address, traffic.on_news = instance.address, self.reporter.changed
-        traffic.switched(online=False)
+        requests.callers.address, requests.callers.on_news = instance.address, self.reporter.changed
+        requests.callers.switched(online=False)
         self.staying.set(True)
         self._undrained.set(True)
 
     def start(self) -> None:
-        self.link.keep(f"register with {self.identity.service}", self.registration.run)
+        self.link.keep(f"register with {self.identity.service}", self.presence.run)
         self.link.keep(f"report as an instance of {self.identity.service}", self.reporter.run)
+        self.link.keep("learn the names of callers", self.caller_names.run)
+        self.link.submit(self.presence.outlast_outage())
         self.link.submit(self._keep_siblings_informed())
 
     def add_work(self, work: Work) -> None:
@@ -90,11 +77,11 @@ class Provider:
         self._changed()
 
     def busy(self) -> list[str]:
-        requests = {"requests"} if self.traffic.in_flight else set()
-        return sorted(requests.union(*(worker.busy() for worker in self._workers)))
+        return sorted(self.requests.busy().union(*(worker.busy() for worker in self._workers)))
 
     def close(self) -> None:
-        self.traffic.on_news = lambda: None
+        self.requests.callers.on_news = lambda: None
+        self.presence.kept_switch.close()
         parts: list[Worker | InstantWorker | Mailbox | SharedFact] = [
             *self._workers,
             *self._mailboxes,
@@ -105,7 +92,7 @@ class Provider:
             each.close()
 
     def _changed(self) -> None:
-        online, address = self.registration.online, self.identity.instance.address
+        online, address = self.presence.online, self.identity.instance.address
         if online is None:
             return
         if online != self._online:
@@ -114,19 +101,21 @@ class Provider:
                 self.online_at, self.was_online = time.monotonic(), True
             elif self._online:
                 self.offline_at = time.monotonic()
-            self.traffic.switched(online)
+            self.requests.callers.switched(online)
+            self.presence.kept_switch.switched(online)
             self._online = online
+        self._shares_work = self.presence.may_share_work and not self._leaving
         for worker in self._workers:
-            worker.want(self.registration.may_work and not self._leaving)
-        self.traffic.count_outcomes(self.registration.intent.canary)
+            worker.want(self._shares_work if worker.work.shared else online and not self._leaving)
+        self.requests.outcomes.count(self.presence.intent.any_canary)
         self._state()
-        instances = MappingProxyType({each.address: each for each in self.registration.instances})
+        instances = MappingProxyType({each.address: each for each in self.presence.instances})
         for mailbox in self._mailboxes:
             mailbox.post(StateEvent(address, online, False, instances))
         self.reporter.changed()
 
     def _on_goodbye(self, process: str) -> None:
-        self.traffic.forget(process)
+        self.requests.callers.forget(process)
         self.goodbyes[process] = None
         if len(self.goodbyes) > 10 * MAX_CALLERS:
             del self.goodbyes[next(iter(self.goodbyes))]
@@ -141,7 +130,7 @@ class Provider:
         """The state, what is in flight, the callers, and those that are still calling."""
         # In this order: a request that has just ended is still seen among the calling.
         busy = [] if self._online else self.busy()
-        callers, calling = self.traffic.callers()
+        callers, calling = self.requests.callers.recent()
         drained = self._online is False and not busy and not calling
         self._undrained.set(not drained)
         if drained and self._undrained.true_of_another():
@@ -149,11 +138,12 @@ class Provider:
         self._drained_at = (self._drained_at or time.monotonic()) if drained else None
         if self._online:
             return "online", [], callers, []
-        return "drained" if drained and self.registration.current else "draining", busy, callers, calling
+        return "drained" if drained and self.presence.current else "draining", busy, callers, calling
 
     def _report(self, mark: int) -> ProviderReport:
         state, busy, callers, calling = self._state()
-        calls, errors = self.traffic.outcomes()
+        unstarted = {name: why for worker in self._workers for name, why in worker.unstarted().items()}
+        own_work = {worker.work.name for worker in self._workers}
         instance = self.identity.instance
         report = ProviderReport(
             app=self.link.app,
@@ -162,20 +152,31 @@ class Provider:
             port=instance.port,
             cluster=instance.cluster,
             labels={key: value for key, value in instance.labels.items() if len(key + value) <= _MAX_TEXT},
-            build=self.identity.build[:_MAX_TEXT],
+            build=self.identity.build,
             mark=mark,
             state=state,
-            busy=[name[:_MAX_TEXT] for name in busy[:_MAX_BUSY]],
+            busy=_listed(busy),
             callers=callers,
             calling=calling,
             idle=state == "drained" and time.monotonic() - (self._drained_at or 0) >= _IDLE,
-            intent_error=self.registration.intent.error,
+            intent_error=self.presence.intent.error,
             starts_offline=not self.identity.enabled,
             never_online=not self.was_online,
-            calls=calls,
-            errors=errors,
+            names=self.caller_names.names(),
+            quiet=self.requests.callers.quiet(mark),
+            streams=0 if self._online else self.requests.standing_streams(),
+            not_held=_listed(set(self._not_held()) - own_work),
+            reports_work=True,
+            shared_work=self._shares_work,
+            starting=_listed(name for name, why in unstarted.items() if not why),
+            failed=_listed(f"{name}: {why}" for name, why in unstarted.items() if why),
+            **self.requests.outcomes.counts()._asdict(),
         )
         return fitted(report)
+
+
+def _listed(entries: Iterable[str]) -> list[str]:
+    return [entry[:_MAX_TEXT] for entry in sorted(entries)[:_MAX_NAMES]]
 
 
 def fitted(report: ProviderReport) -> ProviderReport:
@@ -184,8 +185,11 @@ def fitted(report: ProviderReport) -> ProviderReport:
     def halved(entries: list[str]) -> list[str]:
         return sorted({MORE, *entries[: len(entries) // 2]}) if len(entries) > 1 else entries
 
-    for _ in range(10):
+    for _ in range(11):
         if len(codec.dumps(report)) <= carrier.PART_SIZE * carrier.MAX_PARTS:
             break
-        report = replace(report, callers=halved(report.callers), calling=halved(report.calling))
+        if report.names or report.quiet:
+            report = replace(report, names={}, quiet={})
+        else:
+            report = replace(report, callers=halved(report.callers), calling=halved(report.calling))
     return report

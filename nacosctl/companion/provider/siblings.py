@@ -6,13 +6,12 @@ byte of an empty file while a fact is true of it: its siblings can see that, and
 
 import functools
 import os
-import tempfile
 import threading
 import zlib
 from contextlib import suppress
-from pathlib import Path
 
 from nacosctl.companion.log import log
+from nacosctl.companion.provider.memory import scratch_folder
 
 _PIDS = 2**22  # the most that Linux has; each fact about an address gets a byte for each
 _FACTS = 2**20
@@ -50,10 +49,8 @@ class SharedFact:
 def _open(pid: int) -> tuple[int | None, threading.Lock]:
     """Once for each process, and never closed: that would end all its locks."""
     if hasattr(os, "lockf"):  # not on Windows
-        # A container with a read-only root still has /dev/shm.
-        folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else tempfile.gettempdir()
         try:
-            path = Path(folder, f"nacosctl-{os.getuid()}.lock")
+            path = scratch_folder() / f"nacosctl-{os.getuid()}.lock"
             return os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), threading.Lock()
         except OSError as error:
             log.warning("Workers that share an address cannot see each other: %s", error)
