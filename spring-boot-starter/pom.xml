@@ -206,11 +206,17 @@
         <version>3.13.0</version>
         <configuration>
           <parameters>true</parameters>
-          <proc>none</proc>
+          <!-- Writes the settings' metadata, from which IDEs offer them. -->
+          <annotationProcessorPaths>
+            <path>
+              <groupId>org.springframework.boot</groupId>
+              <artifactId>spring-boot-configuration-processor</artifactId>
+            </path>
+          </annotationProcessorPaths>
           <showWarnings>true</showWarnings>
           <compilerArgs>
-            <!-- "options" only says that Java 8 is old. -->
-            <arg>-Xlint:all,-options</arg>
+            <!-- "options" only says that Java 8 is old, "processing" that most annotations need no processor. -->
+            <arg>-Xlint:all,-options,-processing</arg>
             <arg>-Werror</arg>
           </compilerArgs>
         </configuration>
@@ -226,6 +232,38 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.4.1</version>
+        <configuration>
+          <excludes>
+            <exclude>io/nacosctl/agent/**</exclude>
+          </excludes>
+        </configuration>
+      </plugin>
+      <plugin>
+        <!-- target/nacosctl-agent.jar, which carries the starter into an application that lacks it. -->
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.7.1</version>
+        <configuration>
+          <descriptors>
+            <descriptor>src/assembly/agent.xml</descriptor>
+          </descriptors>
+          <finalName>nacosctl-agent</finalName>
+          <appendAssemblyId>false</appendAssemblyId>
+          <attach>false</attach>
+          <archive>
+            <manifestEntries>
+              <Premain-Class>io.nacosctl.agent.Agent</Premain-Class>
+              <Implementation-Version>${project.version}</Implementation-Version>
+            </manifestEntries>
+          </archive>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <!-- `mvn verify` checks the format, `mvn spotless:apply` mends it. -->

@@ -64,7 +64,10 @@ class Application:
             **_login(nacos),
             **(properties or {}),
         }
+        self.env: dict[str, str] = {}
+        self.as_fat_jar = False
         self._main = main
+        self._built = classpath
         classes, _, self._jars = classpath.partition(os.pathsep)
         # The jars come first, as the class archive demands.
         self._classpath = [self._jars, classes, *([str(starter_jar())] if starter else [])]
@@ -94,11 +97,14 @@ class Application:
         self.close()
         self._scratch = tempfile.TemporaryDirectory(prefix="nacosctl-spring-")
         self.home = Path(self._scratch.name)
-        command = [self._java, *self.jvm_flags, *self._archive.flags(self.home), "-Xmx512m"]
+        command = [self._java, *self.jvm_flags, "-Xmx512m"]
         command += [f"-Duser.home={self.home}", f"-Djava.io.tmpdir={self.home}"]
-        command += ["-cp", os.pathsep.join(self._classpath), self._main]
+        if self.as_fat_jar:
+            command += ["-jar", str(spring_build.fat_jar(self._built))]
+        else:
+            command += [*self._archive.flags(self.home), "-cp", os.pathsep.join(self._classpath), self._main]
         command += [f"--{name}={_text(value)}" for name, value in self.properties.items()]
-        self.process = Process(command, self.home / "output.log", cwd=self.home, name=self.name)
+        self.process = Process(command, self.home / "output.log", env=self.env, cwd=self.home, name=self.name)
         return self
 
     def started(self) -> None:

@@ -25,8 +25,16 @@ TRAINS: dict[str, tuple[str, ...]] = {
 
 
 def starter_jar() -> Path:
-    (jar,) = target(STARTER, "-Dmaven.test.skip=true", "package").glob("*.jar")
+    (jar,) = _packaged().glob("nacosctl-spring-boot-starter-*.jar")
     return jar
+
+
+def agent_jar() -> Path:
+    return _packaged() / "nacosctl-agent.jar"
+
+
+def _packaged() -> Path:
+    return target(STARTER, "-Dmaven.test.skip=true", "package")
 
 
 def target(project: Path, *maven_args: str) -> Path:
@@ -37,7 +45,23 @@ def target(project: Path, *maven_args: str) -> Path:
 def sample_classpath(boot: str, stack: str) -> str:
     boot_version, cloud, alibaba, *more = TRAINS[boot]
     versions = (f"-Dboot.version={boot_version}", f"-Dcloud.version={cloud}", f"-Dalibaba.version={alibaba}")
-    return maven.classpath(APPS / "sample", f"-P{stack}", *versions, *more)
+    goals = repackaging(boot_version) if stack == "servlet" else ()
+    return maven.classpath(APPS / "sample", f"-P{stack}", *versions, *more, *goals)
+
+
+def repackaging(boot_version: str) -> tuple[str, ...]:
+    """The goals that also leave a fat jar, made by that version's own plugin."""
+    return (
+        "compile",
+        "org.apache.maven.plugins:maven-jar-plugin:3.4.1:jar",
+        f"org.springframework.boot:spring-boot-maven-plugin:{boot_version}:repackage",
+    )
+
+
+def fat_jar(classpath: str) -> Path:
+    """Of a class path that was built with `repackaging`."""
+    (jar,) = Path(classpath.split(os.pathsep)[0]).parent.glob("*.jar")
+    return jar
 
 
 def extras(names: Sequence[str], classpath: str) -> Path:

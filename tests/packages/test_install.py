@@ -140,10 +140,15 @@ def test_the_sdist_holds_what_a_user_needs_and_no_tests(built):
     assert not [name for name in names if name.startswith(("tests/", "testbed/")) or "/target/" in name]
     copied = [
         word
-        for line in re.findall(r"^COPY (.*) ", (ROOT / "Dockerfile").read_text(), re.M)
+        for line in re.findall(r"^COPY (?!--from)(.*) ", (ROOT / "Dockerfile").read_text(), re.M)
         for word in line.split()
     ]
     assert copied and set(copied) <= {name.partition("/")[0] for name in names}
+
+
+def test_the_image_copies_the_agent_from_where_maven_leaves_it():
+    (path,) = re.findall(r"^COPY --from=agent /tmp/source/(\S+) ", (ROOT / "Dockerfile").read_text(), re.M)
+    assert (spring_build.agent_jar().parents[1] / path).is_file()
 
 
 def test_one_version_everywhere():

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from nacosctl.protocol import names
-from testbed import python, spring, spring_build
+from testbed import agent, python, spring, spring_build
 from testbed.load import Load
 from testbed.process import wait_until
 from testbed.together import together
@@ -21,11 +21,13 @@ from tests.spring.apps import CLIENTS, get, reports, states, switch, until_answe
 )
 def test_an_offline_version_can_be_killed_at_once(boot, kind, servers, service, nacosctl):
     nacos = servers(kind)
-    servlet = spring.provider(nacos, service, "v1", boot=boot)
+    # Each gets the starter its own way: a fat jar and a class path from the agent, and a dependency beside it.
+    servlet = agent.attach(spring.provider(nacos, service, "v1", boot=boot, starter=False), fat_jar=True)
     # WebFlux, and also a gateway to its own service. This test's calls to the gateway are no callers of v2.
     gateway = {"sample.calls": service, "nacosctl.management-paths": "/route"}
     reactive = spring.provider(nacos, service, "v2", boot=boot, reactive=True, properties=gateway)
-    consumer = spring.consumer(nacos, service, boot=boot)
+    agent.attach(reactive)
+    consumer = agent.attach(spring.consumer(nacos, service, boot=boot, starter=False))
     calls = [
         (consumer.url, {"client": client}) for client in CLIENTS if (boot, client) != ("2.7", "RestClient")
     ]
