@@ -26,7 +26,8 @@ def loads(kind: type[T], text: str) -> T:
     """Raises ValueError for text that is not a `kind`. Unknown fields are kept or ignored."""
     # A wait reads the same reports many times a second.
     is_small_and_frozen = len(text) < 2000 and kind.__dataclass_params__.frozen  # type: ignore[attr-defined]
-    return typing.cast(T, _loads_again(kind, text)) if is_small_and_frozen else _loads(kind, text)
+    read: Any = _loads_again if is_small_and_frozen else _loads
+    return typing.cast(T, read(kind, text))
 
 
 def _loads(kind: type[T], text: str) -> T:

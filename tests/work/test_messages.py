@@ -125,7 +125,7 @@ def test_sigterm_finishes_the_messages_in_hand_and_leaves_the_rest(bench):
 
 
 def test_listeners_that_cannot_start_fail_the_release_and_the_old_version_works_on(bench):
-    old, service = bench.live, bench.workload.service
+    old = bench.live
     nowhere = {"worker.no-broker": f"127.0.0.1:{free_port()}"}
     bench.deploy("v3", ["redis", "broken"], enabled=False, properties=nowhere).ready()
     bench.nacosctl("promote", "--version", "v3").wait(code=None)
