@@ -8,7 +8,7 @@ from nacosctl import words
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.errors import Refused
-from nacosctl.gates.error_rate import ErrorRateGate
+from nacosctl.gates.companions import require_companions
 from nacosctl.gates.gate import Gate
 from nacosctl.gates.gatekeeper import Gatekeeper
 from nacosctl.model.survey import Survey
@@ -87,9 +87,9 @@ def promotion_of(rollout: Rollout, request: Request, run: Run, version: str) -> 
         _refuse_to_skip_gates(rollout, request, survey, version)
     consumers = rollout.consumers(run, survey, []) if set(steps) - {BOTH, ALL} else []
     ignore_weights = tuple(str(consumer) for consumer in consumers if not consumer.honours_weights)
-    silent = [member.instance.address for member in survey.ready(version) if not member.reports]
-    if silent and steps != [ALL] and any(isinstance(gate, ErrorRateGate) for gate in request.gates):
-        raise Refused(f"--max-error-rate needs the companion, and these have none: {words.listed(silent)}.")
+    if steps != [ALL]:
+        replaced = [name for name in survey.enabled_versions() if name != version]
+        require_companions(request.gates, survey.ready(version), survey.serving(*replaced))
     goal = Goal(version, request.settings, bool(consumers) and not ignore_weights, ignore_weights)
     needed = newcomer.needed(survey, version, request.min_instances)
     return Promotion(run, goal, steps, Gatekeeper(run, version, needed, request.gates), reached, unfinished)

@@ -65,6 +65,8 @@ def test_services(place, typed, services):
         ("batch", "25 %", (25, True)),
         ("max_error_rate", "1%", 0.01),
         ("max_error_rate", "0.05", 0.05),
+        ("max_latency_increase", "250%", 2.5),
+        ("max_latency_increase", "0.5", 0.5),
         ("check_http", "actuator/health", ("/actuator/health",)),
     ],
 )
@@ -90,6 +92,7 @@ def test_other_values(place, name, typed, value):
         ({"batch": "101%"}, "a share from 1%"),
         ({"steps": "0.1"}, "a whole percentage"),
         ({"max_error_rate": "1"}, "with its sign"),
+        ({"max_latency_increase": "2"}, "with its sign"),
         ({"prometheus_url": "me:hunter2@prometheus"}, "begins with http"),
     ],
 )

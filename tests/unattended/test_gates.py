@@ -75,5 +75,9 @@ def test_check_prometheus(shop3, site, tmp_path):
     assert shop3.serving() == {3, 4}
 
 
-def test_the_error_rate_needs_the_companion(shop3):
-    assert "needs the companion" in shop3.blue_green()("promote", "--max-error-rate", "1%", code=4).error
+def test_the_traffic_gates_need_the_companion(shop3):
+    shop3.blue_green()
+    errors = shop3("promote", "--max-error-rate", "1%", code=4).error
+    assert "needs the companion" in errors and "127.0.0.1:3" in errors and "127.0.0.1:1" not in errors
+    latency = shop3("promote", "--max-latency-increase", "200%", code=4).error
+    assert "127.0.0.1:3" in latency and "127.0.0.1:1" in latency

@@ -79,8 +79,8 @@ def test_equal_versions_are_seldom_failed_and_worse_ones_never_passed():
 
 
 def test_latency_sees_a_slow_tail_and_ignores_a_few_milliseconds():
-    live = timed([20] * 500)
-    tail = check(LatencyGate(0.5), timed([20] * 180 + [1000] * 20), live)
+    live = timed([19] * 500)
+    tail = check(LatencyGate(0.5), timed([19] * 180 + [1000] * 20), live)
     assert tail.state == "failed"
     assert tail.evidence.startswith("p50 18 ms against 18 ms and p95 897 ms against 20 ms")
     assert check(LatencyGate(0.5), timed([4] * 200), timed([1] * 500)).state == "passed"

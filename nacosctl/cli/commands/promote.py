@@ -10,6 +10,7 @@ from nacosctl.gates.command import CommandGate
 from nacosctl.gates.error_rate import ErrorRateGate
 from nacosctl.gates.gate import Gate
 from nacosctl.gates.http import HttpGate
+from nacosctl.gates.latency import LatencyGate
 from nacosctl.gates.prometheus import PrometheusGate
 
 STEPS = ("steps", "bake", "until")
@@ -21,6 +22,7 @@ GATES = (
     "prometheus_min",
     "prometheus_max",
     "max_error_rate",
+    "max_latency_increase",
 )
 
 
@@ -61,6 +63,8 @@ def _gates(settings: Settings) -> list[Gate]:
         raise BadUsage("A Prometheus threshold is set, but no --check-prometheus QUERY.")
     if settings.max_error_rate is not None:
         gates.append(ErrorRateGate(settings.max_error_rate))
+    if settings.max_latency_increase is not None:
+        gates.append(LatencyGate(settings.max_latency_increase))
     return gates
 
 

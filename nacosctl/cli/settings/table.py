@@ -124,7 +124,7 @@ class Settings:
     max_error_rate: float | None = setting(
         None, values.rate, "RATE", "Gate: at most this share of the new version's calls fail, such as 1%.")
     max_latency_increase: float | None = setting(
-        None, values.rate, "RATE", "Gate: the new version is at most this much slower than the live one, such as 50%.")
+        None, values.increase, "RATE", "Gate: the new version is at most this much slower than the live one, such as 50%.")
 
     exec: str | None = setting(
         None, values.text, "COMMAND", "Shell command that replaces the instance at NACOSCTL_ADDRESS.", private=True)

@@ -90,6 +90,13 @@ def rate(value: str) -> float:
     return found
 
 
+def increase(value: str) -> float:
+    """A rate that may pass 100%: 200% is three times as much."""
+    if value.endswith("%") and (found := number(value.removesuffix("%").strip()) / 100) >= 1:
+        return found
+    return rate(value)
+
+
 def servers(value: str) -> tuple[str, ...]:
     return parse_servers(value)
 
