@@ -53,7 +53,8 @@ def test_an_ide_is_told_of_every_setting_that_the_starter_reads_or_the_manual_na
     manual = "".join((DOCS / page).read_text() for page in ("spring.md", "work.md"))
 
     read = set(re.findall(r'(?:Property|bind|Value)\([^)]*?["{](nacosctl\.[a-z.-]+)', code))
-    named = set(re.findall(r"`(nacosctl\.[a-z.-]+)[`=]", manual)) - {"nacosctl.toml"}
+    named = set(re.findall(r"`(nacosctl\.[a-z.-]+)[`=]", manual))
+    named -= {"nacosctl.toml", "nacosctl.failed"}  # a file, and an attribute of a request
 
     assert "nacosctl.enabled" in read & named
     assert (read | named) - groups <= described
