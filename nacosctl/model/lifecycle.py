@@ -56,3 +56,34 @@ RELEASE: dict[ReleaseEvent, tuple[Transition[Phase], ...]] = {
 InstanceState = Literal["online", "in", "offline", "out", "paused", "found-out"]
 ENABLED: tuple[InstanceState, ...] = ("online", "in")
 TAKEN_OUT: tuple[InstanceState, ...] = ("out", "paused", "found-out")
+
+# A roll is "stopped" by a failure. One that was killed stays "open". Its undo is a roll too.
+RollPhase = Literal["open", "stopped", "done"]
+RollEvent = Literal["resume", "fail", "finish"]
+
+ROLL: dict[RollEvent, tuple[Transition[RollPhase], ...]] = {
+    "resume": (Transition(("stopped",), "open"),),
+    "fail": (Transition(("open",), "stopped"),),
+    "finish": (Transition(("open",), "done"),),
+}
+
+# An instance's way through a roll. The command runs while it is "replacing", and it is online again from "trying" on.
+Stage = Literal["waiting", "draining", "replacing", "starting", "checking", "trying", "done", "failed"]
+StageEvent = Literal[
+    "take offline", "run", "exit 0", "new process", "put online", "pass", "fail", "hold", "again"
+]
+IN_BATCH: tuple[Stage, ...] = ("draining", "replacing", "starting", "checking", "trying", "failed")
+AWAITING_PROCESS: tuple[Stage, ...] = ("replacing", "starting")
+
+STAGE: dict[StageEvent, tuple[Transition[Stage], ...]] = {
+    "take offline": (Transition(("waiting", "failed"), "draining"),),
+    "run": (Transition(("draining",), "replacing"),),
+    "exit 0": (Transition(("replacing",), "starting"),),
+    "new process": (Transition(AWAITING_PROCESS, "checking"),),
+    "put online": (Transition(("checking",), "trying"),),
+    "pass": (Transition(("trying",), "done"),),
+    "fail": (Transition(("replacing", "starting", "checking", "trying", "done"), "failed"),),
+    # Another instance of its batch has failed.
+    "hold": (Transition(("trying",), "checking"),),
+    "again": (Transition(("done",), "waiting"),),
+}

@@ -79,7 +79,7 @@ class Survey:
         """No longer registered, and perhaps still running: a companion leaves the registry before it drains."""
         reports = by_instance(self.evidence.providers)
         found = []
-        for name in (reports.keys() | self.journal.instances.keys()) - self._registered:
+        for name in (reports.keys() | self.journal.instances.keys()) - self._registered.keys():
             entry, own = self.journal.instances.get(name), reports.get(name, {})
             # The record also keeps addresses that were safe to stop long ago, or that left while they were online.
             if own or (entry and not entry.confirmed and (entry.has_companion or not entry.enabled)):
@@ -90,8 +90,11 @@ class Survey:
         return in_order(found)
 
     @cached_property
-    def _registered(self) -> set[str]:
-        return {one.id for one in self.members}
+    def _registered(self) -> dict[str, Member]:
+        return {one.id: one for one in self.members}
+
+    def member(self, identity: str) -> Member | None:
+        return self._registered.get(identity)
 
     def is_registered(self, member: Member) -> bool:
         return member.id in self._registered

@@ -24,6 +24,7 @@ class Driver(ABC):
     rows_per_peer = 1000  # of the subscribers that a node merges from the others
     member_routes = ("/v1/core/cluster/nodes", "/v1/core/cluster/self")
     owner_route = "/v1/ns/operator/distro/client"
+    publisher_route = "/v2/ns/client/service/publisher/list"  # from 2.2 on
 
     def __init__(self, transport: Transport, namespace: str, product: str) -> None:
         self.http = transport
@@ -103,8 +104,15 @@ class Driver(ABC):
         found = reply.json() if reply else {}
         return str(found.get("data", found).get("responsibleServer", ""))
 
+    def connection_of(self, service: Service, instance: Instance) -> str:
+        """The id of the gRPC connection that registered it. Empty if it has none, or the server will not say."""
+        reply = self.http.get_if_allowed(self.publisher_route, self.instance_key(service, instance))
+        rows = reply.json()["data"] if reply and reply.status == 200 else []
+        # An HTTP registration is named after its address, so the next process has the same id.
+        return " ".join(sorted(row["clientId"] for row in rows if "#" not in row["clientId"]))
+
     def put(self, service: Service, instance: Instance) -> None:
-        """Store a switch, with metadata, for an address of nacosctl's own. Nothing need be registered there."""
+        """Store a switch, with metadata, for an address at which nothing need be registered."""
         self.http.call("PUT", "/v1/ns/instance", self.put_params(service, instance)).expect("ok")
 
     def register_at_owner(self, service: Service, instance: Instance) -> Reply:

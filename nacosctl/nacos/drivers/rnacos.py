@@ -50,6 +50,9 @@ class RNacos(V1):
             if (row["namespaceId"], row["groupName"], row["serviceName"]) == wanted
         ]
 
+    def connection_of(self, service: Service, instance: Instance) -> str:
+        return ""
+
     def protect_threshold(self, service: Service) -> float:
         reply = self.http.call("GET", "/v1/ns/service", self.key(service))
         return 0 if reply.text.startswith("service not found") else float(reply.json()["protectThreshold"])

@@ -17,6 +17,7 @@ class V3(Driver):
     rows_per_peer = 100
     member_routes = ("/v3/admin/core/cluster/node/list", "/v3/admin/core/cluster/node/self")
     owner_route = "/v3/admin/ns/client/distro"
+    publisher_route = "/v3/admin/ns/client/service/publisher/list"
 
     def _detail(self, service: Service) -> Any:
         return self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)
