@@ -68,7 +68,7 @@ class Call:
     def release_settings(self) -> ReleaseSettings:
         return ReleaseSettings(self.origin.pipeline, self.settings.standby)
 
-    def options(self, no_wait: bool = False) -> Options:
+    def options(self, no_wait: bool = False, warm_up: float = 0) -> Options:
         settings = self.settings
         for other in ("no_wait", "timed_wait"):
             if settings.require_confirmed and getattr(settings, other):
@@ -103,17 +103,18 @@ class Call:
             no_record=settings.no_record,
             switch_expiry=settings.switch_expiry,
             expect_live=settings.expect_live,
+            warm_up=warm_up,
         )
 
     def announce(self, scopes: list[Scope]) -> None:
         self.screen.announce(self.nacos, [scope.service for scope in scopes], self.settings.dry_run)
 
     @contextlib.contextmanager
-    def rollout(self, no_wait: bool = False) -> Iterator["Rollout"]:
+    def rollout(self, no_wait: bool = False, warm_up: float = 0) -> Iterator["Rollout"]:
         from nacosctl.engine.rollout import Rollout
         from nacosctl.output.outcome import outcome
 
-        scopes, options = self.scopes(), self.options(no_wait)
+        scopes, options = self.scopes(), self.options(no_wait, warm_up)
         self.announce(scopes)
         rollout = Rollout(self.nacos, scopes, options, self.screen.progress)
         try:

@@ -21,6 +21,7 @@ class Options:
     no_record: bool = False
     expect_live: str | None = None
     switch_expiry: float = 60.0
+    warm_up: float = 0  # for each instance that it puts online, unless it is undoing
 
     def entry(self, now: int) -> Entry:
         """A new run's line in the history."""

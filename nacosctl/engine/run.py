@@ -9,6 +9,7 @@ from nacosctl.confirm.confirmation import Confirmation
 from nacosctl.confirm.safety import Safety
 from nacosctl.engine.options import Options
 from nacosctl.engine.progress import Progress
+from nacosctl.engine.ramps import Ramps
 from nacosctl.engine.reader import Reader, Scope
 from nacosctl.engine.switch_time import switch_of
 from nacosctl.engine.writer import Writer
@@ -32,6 +33,7 @@ class Run:
         self.lease = (NoLease if options.no_record else Lease)(nacos, scope.service, str(options.origin))
         self.confirmation = Confirmation(nacos, scope.service, options.policy)
         self.writer = Writer(self.reader, self.lease.keep)
+        self.ramps = Ramps(nacos, scope.service)
         self.plan: Plan | None = None  # the last one applied
         self.rehearsed: list[Plan] = []
         self.seen: Survey | None = None
@@ -173,7 +175,9 @@ class Run:
         # From the clock too, so that marks go on rising after a record is forgotten.
         mark = max(survey.journal.mark, survey.now * 1000, *survey.evidence.marks) + 1
         doubted = (self._doubted | self.reader.disputed) & plan.targets.keys()
-        journal = plan.recorded(mark, doubted)
+        warm_up = 0 if self.is_undoing else self.options.warm_up
+        self.ramps.announce(plan.going_online, warm_up, survey.evidence, self.lease.keep)
+        journal = plan.recorded(mark, doubted, warm_up)
         self._goal = {name: target.after for name, target in plan.targets.items()} | self._goal
         self._ahead = (survey.journal, journal) if plan.changes else None
         self._describe(plan)
@@ -190,7 +194,7 @@ class Run:
             now = int(self.nacos.now())
             for name in plan.targets:
                 if journal.instances[name].mark == mark:
-                    journal.instances[name] = replace(journal.instances[name], served=now)
+                    journal.instances[name] = self.ramps.begun(replace(journal.instances[name], served=now))
             journal.writing = False
             self._store(journal)
         self.plan, self._mark, self._doubted = plan, journal.mark, set()

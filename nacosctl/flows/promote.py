@@ -13,6 +13,7 @@ from nacosctl.flows.attempt import Attempt
 from nacosctl.flows.bake import bake, watch_gates
 from nacosctl.flows.promotion import Promotion, Request, promotion_of
 from nacosctl.flows.readiness import wait_until_ready
+from nacosctl.flows.warm_up import note_who_cannot_ramp, wait_until_warm
 from nacosctl.gates.work import wait_until_work_has_started
 from nacosctl.planning import missing, newcomer, promote_plan
 from nacosctl.planning.promote_plan import ALL
@@ -53,6 +54,7 @@ def _take_steps(rollout: Rollout, request: Request, unit: Sequence[Promotion]) -
         rollout.hear_from_reporters(runs, watch=partial(watch_gates, together, step))
         if step == ALL:
             _wait_for_work(rollout, together)
+        wait_until_warm(rollout, runs, watch=partial(watch_gates, together, step))
         _check_health(together, deciding=True)
         _take_offline(together, step)
         if step != ALL:
@@ -107,4 +109,5 @@ def _prepare(rollout: Rollout, request: Request, attempt: Attempt) -> dict[Run, 
     rollout.rehearse(
         {run: run.seen for run in rollout.runs if run.seen}, lambda run: promotions[run].planners()
     )
+    note_who_cannot_ramp(rollout)
     return promotions

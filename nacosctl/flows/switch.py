@@ -2,6 +2,7 @@
 
 from nacosctl import words
 from nacosctl.engine.rollout import Rollout
+from nacosctl.flows.warm_up import note_who_cannot_ramp, wait_until_warm
 from nacosctl.planning import by_hand
 from nacosctl.planning.plan import Planner
 from nacosctl.planning.releases import ReleaseSettings
@@ -32,8 +33,11 @@ def weight(rollout: Rollout, selection: Selection, value: float) -> None:
 
 def _switch(rollout: Rollout, selection: Selection, planner: Planner) -> None:
     rollout.rehearse(rollout.survey(by_version=selection.version is not None), lambda run: [planner])
+    note_who_cannot_ramp(rollout)
     if rollout.options.dry_run:
         return
     for run in rollout.runs:
         run.apply(planner)
+    if rollout.options.warm_up and not rollout.options.policy.no_wait:
+        wait_until_warm(rollout, rollout.runs)
     rollout.wait_until_safe_to_stop(rollout.runs)

@@ -44,6 +44,8 @@ class InstanceEntry:
     confirmed: bool = False  # a run has seen that it was safe to stop
     unknown: Unknown = NOTHING
     registered_offline: bool | None = None  # as far as could be seen; kept on a cluster only
+    warm_up: float = 0  # the seconds of the ramp that it went online with
+    cold_since: int = 0  # when that ramp began
 
     @property
     def enabled(self) -> bool:

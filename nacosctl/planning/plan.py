@@ -53,6 +53,10 @@ class Plan:
         return [target for target in self.targets.values() if target.changes]
 
     @property
+    def going_online(self) -> list[Instance]:
+        return [t.after for t in self.targets.values() if t.after.enabled and not t.before.enabled]
+
+    @property
     def departed(self) -> list[Member]:
         """Those that it would take offline, had they not left the registry. They may still be draining."""
         off = {version for version in self.own_versions if not self.journal.is_on(version)}
@@ -114,7 +118,7 @@ class Plan:
             f"{words.label(name)} {what}: {words.listed(where, 4)}" for (name, what), where in groups.items()
         ]
 
-    def recorded(self, mark: int, doubted: Iterable[str] = ()) -> Journal:
+    def recorded(self, mark: int, doubted: Iterable[str] = (), warm_up: float = 0) -> Journal:
         """The journal to store before the first write. What cannot be dated from an earlier switch gets `mark`."""
         journal = self.journal.copy()
         doubted = set(doubted)
@@ -124,6 +128,9 @@ class Plan:
                 replace(target.known, mark=mark, served=0, confirmed=False) if fresh else target.known
             )
             journal.mark = mark if fresh else journal.mark
+            if target.before.enabled != target.after.enabled:
+                ramp = warm_up if target.after.enabled else 0
+                journal.instances[name] = replace(journal.instances[name], warm_up=ramp, cold_since=0)
         online = [target.member for target in self.targets.values() if target.after.enabled]
         for version in filter(journal.is_on, {member.version for member in online}):
             note_builds(journal, version, [member for member in online if member.version == version])

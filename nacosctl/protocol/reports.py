@@ -19,6 +19,8 @@ class ConsumerReport:
     mark: int = 0
     list: str | None = None
     weights: bool = False
+    ramps: bool = False
+    warm_up: int = 0
     busy: Names = field(default_factory=Names)
     ages: dict[str, int] = field(default_factory=dict)
     streams: Names = field(default_factory=Names)

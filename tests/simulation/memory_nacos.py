@@ -56,6 +56,8 @@ class MemoryNacos(Driver):
         self._write()
         if "mark" in instance.metadata:
             self._world.marks.append((self._world.now, int(instance.metadata["mark"])))
+        if "warm_up" in instance.metadata:
+            self._world.warm_ups.append((self._world.now, instance.metadata["warm_up"]))
 
     def read_config(self, group, data_id):
         self._actor.request()
@@ -110,7 +112,10 @@ class MemoryNacos(Driver):
     def _consumer(self, consumer):
         until = consumer.knows_until(self._read_at)
         online = [(one.dialled, one.weight) for one, _ in self._world.listed(until).values() if one.enabled]
-        return {"app": "app", "mark": self._mark(0, until), "list": _digest(tuple(online)), "weights": True}
+        signals = [int(text.split()[0]) for at, text in self._world.warm_ups if at <= until]
+        ramps = {"ramps": True, "warm_up": max(signals, default=0)} if consumer.ramps else {}
+        report = {"app": "app", "mark": self._mark(0, until), "list": _digest(tuple(online)), "weights": True}
+        return report | ramps
 
     def _provider(self, process):
         world, when = self._world, self._read_at - REACTION

@@ -41,6 +41,8 @@ class Consumer:
     lag: float
     companion: bool
     frozen: tuple = (0, 0)
+    started: float = -math.inf
+    ramps: bool = True
 
     def knows_until(self, now):
         start, end = self.frozen
@@ -56,6 +58,7 @@ class World:
         self.consumers = []
         self.configs = {}
         self.marks = []
+        self.warm_ups = []
         self.on_write = lambda actor, before, after: None
         self._times, self._lists = [-math.inf], [{}]
         self._switched = {}  # by port: what an operator wrote, and when its address became free

@@ -13,7 +13,7 @@ from nacosctl.gates.http import HttpGate
 from nacosctl.gates.latency import LatencyGate
 from nacosctl.gates.prometheus import PrometheusGate
 
-STEPS = ("steps", "bake", "until")
+STEPS = ("steps", "bake", "until", "warm_up")
 GATES = (
     "check_http",
     "check_cmd",
@@ -45,7 +45,7 @@ def promote(call: Call) -> None:
         settings.until,
         _gates(settings),
     )
-    with call.rollout() as rollout:
+    with call.rollout(warm_up=settings.warm_up) as rollout:
         flow.promote(rollout, request)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from nacosctl.companion.connection.client import Connection, happened
 from nacosctl.companion.connection.link import Link
 from nacosctl.companion.model import Instance
-from nacosctl.protocol import carrier, codec, names
+from nacosctl.protocol import carrier, codec, names, warm_up
 from nacosctl.protocol.reports import GOODBYE_KEY, MARK_KEY, ConsumerReport, ProviderReport
 
 STACK = "python"
@@ -29,10 +29,11 @@ class Reporter:
         report_service: str,
         compose: Callable[[int], ConsumerReport | ProviderReport],
         on_goodbye: Callable[[str], None] = lambda process: None,
+        on_warm_up: Callable[[str], None] = lambda signal: None,
     ) -> None:
         self._link, self._service = link, report_service
         self._signals = names.signals(group, service)
-        self._compose, self._on_goodbye = compose, on_goodbye
+        self._compose, self._on_goodbye, self._on_warm_up = compose, on_goodbye, on_warm_up
         self._here = Instance(*names.report_address(link.process))
         self._mark = self._sequence = 0
         self._changed, self._goodbye_seen = asyncio.Event(), asyncio.Event()
@@ -70,6 +71,8 @@ class Reporter:
     def _signalled(self, signals: list[Instance]) -> None:
         for signal in signals:
             self._mark = max(self._mark, _mark(signal.labels))
+            if text := signal.labels.get(warm_up.KEY):
+                self._on_warm_up(str(text))
             if process := signal.labels.get(GOODBYE_KEY):
                 self._on_goodbye(process)
                 if process == self._link.process:

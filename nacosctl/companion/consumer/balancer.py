@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 import random
 import threading
 import time
@@ -9,12 +10,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from nacosctl.companion.consumer.warm_up import WarmUp
 from nacosctl.companion.model import Instance, NoInstance
 from nacosctl.companion.streams import STANDING_AFTER
 from nacosctl.protocol import names
 from nacosctl.protocol.digest import digest
 
 _FIRST_LIST = 10.0
+_RAMP_STEP = 0.05
 
 
 @dataclass(eq=False, slots=True)
@@ -69,6 +72,8 @@ class Balancer:
         self._calls: dict[_OpenCall, None] = {}
         self._usable: list[tuple[Instance, dict[str, str]]] = []
         self._bounds: list[float] = []
+        self._reweigh_at = math.inf
+        self._warm_up = WarmUp()
         self._addresses: set[str] = set()
         self._digest: str | None = None
         self._why_empty = "Nacos has not sent its instances"
@@ -85,17 +90,27 @@ class Balancer:
 
     def update(self, instances: Sequence[Instance]) -> None:
         usable = [(each, self._headers(each)) for each in instances if each.healthy and each.weight > 0]
-        bounds = list(itertools.accumulate(each.weight for each, _ in usable))
         summary = digest((each.address, each.weight) for each in instances)
         with self._lock:
-            self._usable, self._bounds, self._digest = usable, bounds, summary
+            self._usable, self._digest = usable, summary
             self._addresses = {each.address for each in instances}
             self._why_empty = "no instance is online, healthy and of a weight above 0"
+            self._warm_up.listed(self._addresses, time.monotonic())
+            self._weigh()
         self.loaded.set()
+
+    def warm_up(self, signal: str) -> int:
+        """Returns the number of the last signal."""
+        with self._lock:
+            self._warm_up.signalled(signal, time.monotonic())
+            self._weigh()
+            return self._warm_up.last_signal
 
     def pick(self) -> Call:
         # Choosing and counting are one step, so a call from the old list is never missing from `busy`.
         with self._lock:
+            if time.monotonic() >= self._reweigh_at:
+                self._weigh()
             if not (bounds := self._bounds):
                 raise NoInstance(f"Cannot call {self._service}: {self._why_empty}.")
             index = bisect.bisect(bounds, random.random() * bounds[-1], 0, len(bounds) - 1)
@@ -115,6 +130,13 @@ class Balancer:
             else:
                 busy.setdefault(address, now - call.began)
         return Usage(summary, busy, streams - busy.keys())
+
+    def _weigh(self) -> None:
+        now = time.monotonic()
+        cold = self._warm_up.factors(now)
+        weights = (each.weight * cold.get(each.address, 1) for each, _ in self._usable)
+        self._bounds = list(itertools.accumulate(weights))
+        self._reweigh_at = now + _RAMP_STEP if cold else math.inf
 
     def _is_standing(self, call: _OpenCall, now: float) -> bool:
         return call.is_stream and now - call.began >= self._standing_after

@@ -26,7 +26,10 @@ class Dependency:
         self._doubts_empty = False
         self._collected_for: str | None = None
         self.balancer = Balancer(service, link.process if link.has_grpc() else None, standing_after)
-        self.reporter = Reporter(link, group, service, names.consumers(group, service), self._report)
+        self._last_warm_up = 0
+        self.reporter = Reporter(
+            link, group, service, names.consumers(group, service), self._report, on_warm_up=self._warm_up
+        )
         if link.has_grpc():
             link.keep(f"follow {service}", self._follow)
         else:
@@ -49,6 +52,9 @@ class Dependency:
             self.balancer.update(instances)
             self.reporter.changed()
 
+    def _warm_up(self, signal: str) -> None:
+        self._last_warm_up = self.balancer.warm_up(signal)
+
     def _report(self, mark: int) -> ConsumerReport:
         summary, busy, streams = self.balancer.usage()
         if summary != self._collected_for and max(busy.values(), default=0) >= _SUSPECT_AFTER:
@@ -65,6 +71,8 @@ class Dependency:
             mark=mark,
             list=summary,
             weights=True,
+            ramps=True,
+            warm_up=self._last_warm_up,
             busy=list(ages) if fits else [MORE],
             ages={address: age for address, age in ages.items() if age and fits},
             streams=sorted(streams)[:_MAX_ADDRESSES],
