@@ -13,6 +13,10 @@ public class NacosctlProperties {
   @DurationUnit(ChronoUnit.SECONDS)
   private Duration shutdownTimeout = Duration.ofSeconds(20);
 
+  /** The longest that the readiness probe waits for consumers to have a new instance. */
+  @DurationUnit(ChronoUnit.SECONDS)
+  private Duration readinessTimeout = Duration.ofSeconds(30);
+
   /** Whether shutdown waits for callers with no companion. By default it does, but in a gateway. */
   private Boolean waitForAllCallers;
 
@@ -32,6 +36,14 @@ public class NacosctlProperties {
 
   public void setShutdownTimeout(Duration shutdownTimeout) {
     this.shutdownTimeout = shutdownTimeout;
+  }
+
+  public Duration getReadinessTimeout() {
+    return readinessTimeout;
+  }
+
+  public void setReadinessTimeout(Duration readinessTimeout) {
+    this.readinessTimeout = readinessTimeout;
   }
 
   public Boolean getWaitForAllCallers() {

@@ -1,5 +1,6 @@
 package io.nacosctl.spring.consumer;
 
+import io.nacosctl.spring.consumer.ByWeight.Balancer;
 import io.nacosctl.spring.support.Fields;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,14 +50,15 @@ final class BalancerSetup implements BeanPostProcessor, SmartInitializingSinglet
         context.getBeanProvider(ReactorServiceInstanceLoadBalancer.class).getIfUnique();
     boolean even = KnownClasses.isEvenBalancer(balancer);
     boolean weights = chain(supplier).stream().noneMatch(KnownClasses::isSpreader);
+    Balancer kind =
+        !weights ? Balancer.IS_OVERRULED : even ? Balancer.IGNORES_THEM : Balancer.READS_THEM;
     boolean stock =
         supplier != null
             && isLive(supplier)
             && (even || KnownClasses.isNacosBalancer(balancer))
             && StockBalancer.wrapSupplier(
                 balancer,
-                given ->
-                    given == supplier ? new ByWeight(given, dependency, even && weights) : given);
+                given -> given == supplier ? new ByWeight(given, dependency, kind) : given);
     dependency.balanced(stock, weights);
   }
 

@@ -1,9 +1,16 @@
 package io.nacosctl.spring.consumer;
 
+import com.alibaba.cloud.nacos.NacosServiceInstance;
+import io.nacosctl.spring.support.Threads;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import org.springframework.beans.BeanUtils;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.Request;
 import org.springframework.cloud.loadbalancer.core.SelectedInstanceCallback;
@@ -15,15 +22,25 @@ import reactor.core.publisher.Flux;
  * to choose. It is no bean, so a team's own routing always gets the whole list.
  */
 final class ByWeight implements ServiceInstanceListSupplier, SelectedInstanceCallback {
+  /** What the balancer above does with weights. */
+  enum Balancer {
+    IGNORES_THEM,
+    READS_THEM,
+    /** A supplier in between has its own idea of who gets how many calls. */
+    IS_OVERRULED
+  }
+
+  private static final String NACOS_WEIGHT = "nacos.weight";
+
   private final ServiceInstanceListSupplier delegate;
   private final Dependency dependency;
-  private final boolean narrows;
+  private final Balancer balancer;
   private final AtomicLong turn = new AtomicLong(ThreadLocalRandom.current().nextLong());
 
-  ByWeight(ServiceInstanceListSupplier delegate, Dependency dependency, boolean narrows) {
+  ByWeight(ServiceInstanceListSupplier delegate, Dependency dependency, Balancer balancer) {
     this.delegate = delegate;
     this.dependency = dependency;
-    this.narrows = narrows;
+    this.balancer = balancer;
   }
 
   @Override
@@ -59,16 +76,42 @@ final class ByWeight implements ServiceInstanceListSupplier, SelectedInstanceCal
           } else {
             call.chosenByStock = true;
           }
-          return narrows ? instances.map(this::narrow) : instances;
+          return balancer == Balancer.IS_OVERRULED ? instances : instances.map(this::weigh);
         });
   }
 
-  private List<ServiceInstance> narrow(List<ServiceInstance> instances) {
+  private List<ServiceInstance> weigh(List<ServiceInstance> instances) {
     InstanceList list = dependency.list();
-    if (list.weights.even) {
-      return instances;
+    Map<String, Double> cold = dependency.warmUp.factors(Threads.now());
+    if (cold.isEmpty()) {
+      boolean asItIs = balancer == Balancer.READS_THEM || list.weights.even;
+      return asItIs ? instances : narrow(instances, list.weightsOf(instances));
     }
-    Weights weights = list.weightsOf(instances);
+    ToDoubleFunction<ServiceInstance> ramped =
+        each -> {
+          Target target = list.targetOf(each);
+          return target == null ? 0 : target.weight * cold.getOrDefault(target.address, 1.0);
+        };
+    return balancer == Balancer.IGNORES_THEM
+        ? narrow(instances, new Weights(instances, ramped))
+        : instances.stream()
+            .map(each -> withWeight(each, ramped.applyAsDouble(each)))
+            .collect(Collectors.toList());
+  }
+
+  /** A copy, since other calls share the instance. NacosLoadBalancer demands this class. */
+  private static ServiceInstance withWeight(ServiceInstance instance, double weight) {
+    if (weight == 0 || String.valueOf(weight).equals(instance.getMetadata().get(NACOS_WEIGHT))) {
+      return instance;
+    }
+    NacosServiceInstance copy = new NacosServiceInstance();
+    BeanUtils.copyProperties(instance, copy);
+    copy.setMetadata(new HashMap<>(instance.getMetadata()));
+    copy.getMetadata().put(NACOS_WEIGHT, String.valueOf(weight));
+    return copy;
+  }
+
+  private List<ServiceInstance> narrow(List<ServiceInstance> instances, Weights weights) {
     return weights.even
         ? instances
         : Collections.singletonList(weights.pick(turn.incrementAndGet()));

@@ -40,6 +40,7 @@ final class Dependency implements Role {
 
   final Set<Claim> claims = ConcurrentHashMap.newKeySet();
   final RemovedInstances removed = new RemovedInstances();
+  final WarmUp warmUp = new WarmUp();
   final CompletableFuture<Void> firstList = new CompletableFuture<>();
 
   private final Companion companion;
@@ -172,10 +173,18 @@ final class Dependency implements Role {
       // Linked first, so that a call finds each address in a list or among the removed.
       list.next = next;
       removed.update(list, next);
+      warmUp.listed(next.addresses, Threads.now());
       list = next;
     }
     firstList.complete(null);
     return true;
+  }
+
+  @Override
+  public void warmUp(String signal) {
+    if (warmUp.signalled(signal, Threads.now()) && channel != null) {
+      channel.wake();
+    }
   }
 
   @Override
@@ -193,6 +202,8 @@ final class Dependency implements Role {
     report
         .with("host", companion.discovery.getIp())
         .with("watching", watching)
+        .with("ramps", honoursWeights && !ownBalancer)
+        .with("warm_up", warmUp.lastSignal() > 0 ? warmUp.lastSignal() : null)
         .with("avoids_label", avoidedLabel);
     if (doubt == null) {
       report.with("list", current.digest).with("weights", honoursWeights && !ownBalancer);

@@ -55,7 +55,7 @@ public final class Channel {
     this.group = group;
     this.role = role;
     Names names = new Names(group, service);
-    signals = new Signals(names, this::refresh, role::goodbye);
+    signals = new Signals(names, this::refresh, role::goodbye, role::warmUp);
     reporter = new Reporter(companion.process, role.reportService(names));
     reading = new FailureLog("read the instances of " + service);
     reporting = new FailureLog("report on " + service + " in the group " + Names.GROUP);

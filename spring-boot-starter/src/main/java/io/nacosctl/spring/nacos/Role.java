@@ -19,6 +19,9 @@ public interface Role {
   /** Another process has finished its calls. May come from any thread. */
   default void goodbye(String process) {}
 
+  /** Instances are going online cold. May come from any thread, and more than once. */
+  default void warmUp(String signal) {}
+
   /** Whether it only follows the service, so that nothing depends on a quick list. */
   default boolean isWatching() {
     return false;

@@ -12,25 +12,28 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
-/** A service's marks and goodbyes. */
+/** A service's marks, goodbyes and warm-ups. */
 final class Signals {
   private static final String MARK = "mark";
   private static final String GOODBYE = "goodbye";
+  private static final String WARM_UP = "warm_up";
 
   /** A cluster takes 1 s to tell its other nodes, and each of those 0.5 s to show it. */
   private static final long SPREAD_MS = 2500;
 
   private final String service;
   private final Consumer<String> onGoodbye;
+  private final Consumer<String> onWarmUp;
   private final EventListener listener;
   private final AtomicLong mark = new AtomicLong();
   private NamingService subscribed;
   private boolean saidGoodbye;
   private long saidAt;
 
-  Signals(Names names, Runnable onMark, Consumer<String> onGoodbye) {
+  Signals(Names names, Runnable onMark, Consumer<String> onGoodbye, Consumer<String> onWarmUp) {
     this.service = names.signals();
     this.onGoodbye = onGoodbye;
+    this.onWarmUp = onWarmUp;
     // Taken from the push itself: a goodbye is gone by the time that one could ask for it.
     this.listener =
         event -> {
@@ -80,6 +83,10 @@ final class Signals {
       String gone = signal.getMetadata().get(GOODBYE);
       if (gone != null) {
         onGoodbye.accept(gone);
+      }
+      String cold = signal.getMetadata().get(WARM_UP);
+      if (cold != null) {
+        onWarmUp.accept(cold);
       }
     }
     return mark.getAndAccumulate(highest, Math::max) < highest;

@@ -115,6 +115,10 @@ final class Provider implements Role {
     }
   }
 
+  boolean isOffline() {
+    return Boolean.FALSE.equals(online);
+  }
+
   boolean mayHaveBeenListed() {
     return wasOnline || presumedOnline;
   }

@@ -52,6 +52,7 @@ final class ProviderLifecycle implements DisposableBean {
   private Presence presence;
   private volatile Provider provider;
   private volatile Channel channel;
+  private volatile Readiness readiness;
   private boolean refreshed;
 
   ProviderLifecycle(
@@ -142,6 +143,17 @@ final class ProviderLifecycle implements DisposableBean {
       workers.forEach(worker -> worker.want(true));
     }
     follow();
+    if (registrar != null) {
+      holdReadiness();
+    }
+  }
+
+  /** One that has no provider by now is to be offline, and is waiting to register so. */
+  private void holdReadiness() {
+    readiness = new Readiness(companion, identity.address, settings.getReadinessTimeout());
+    if (!readiness.isReady() && ReadinessProbe.hold(context, readiness)) {
+      readiness.watch(() -> provider == null || provider.isOffline());
+    }
   }
 
   /** Work may start only when the instance has registered and all its beans have started. */
@@ -201,6 +213,9 @@ final class ProviderLifecycle implements DisposableBean {
     closing.set(true);
     later.shutdownNow();
     callerNames.close();
+    if (readiness != null) {
+      readiness.close();
+    }
     workers.forEach(Worker::close);
     if (intent != null) {
       intent.close();

@@ -270,7 +270,9 @@ class DependencyTest {
         new SameInstancePreferenceServiceInstanceListSupplier(new LiveList(orders, Duration.ZERO));
     RoundRobinLoadBalancer balancer =
         new RoundRobinLoadBalancer(new SimpleObjectProvider<>(same), "orders");
-    assertTrue(StockBalancer.wrapSupplier(balancer, given -> new ByWeight(given, orders, false)));
+    assertTrue(
+        StockBalancer.wrapSupplier(
+            balancer, given -> new ByWeight(given, orders, ByWeight.Balancer.IS_OVERRULED)));
 
     assertEquals(
         1,
