@@ -1,7 +1,5 @@
 """An application's own balancer configuration keeps working, and confirms if its calls can be checked."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from nacosctl.protocol import names
@@ -10,7 +8,7 @@ from testbed.ports import free_port
 from testbed.process import wait_until
 from testbed.registry import Registry
 from testbed.together import together
-from tests.spring.apps import CLIENTS, UNTIL_RELEASED, get, new_service, reports, shares
+from tests.spring.apps import CLIENTS, get, new_service, reports, shares
 
 BALANCER = "spring.cloud.loadbalancer"
 STATIC = new_service("static")
@@ -120,23 +118,6 @@ def test_a_gateway_filter_with_its_own_scheme_and_list_confirms(rnacos, listed, 
 
         assert (row["state"], row["honours_weights"]) == ("confirmed", False)
         assert set(shares(url, 10)) == {"v2"}
-
-
-def test_gateway_mvc_holds_a_switch_while_it_relays_a_body(rnacos, consumer, backends, listed, offline_v1):
-    service = listed("random", weights=(1, 0))
-    url, query = f"http://{consumer.address}/route", {"service": service, "mode": "stream"}
-    with ThreadPoolExecutor() as pool:
-        slow = pool.submit(get, url, ms=UNTIL_RELEASED, **query)
-        try:
-            wait_until(lambda: backends[0].stats()["waiting"], "the slow call to arrive")
-            Registry(rnacos).update(service, "127.0.0.1", backends[1].port, weight=1)
-            Registry(rnacos).update(service, "127.0.0.1", backends[0].port, enabled=False)
-            until_consumer(rnacos, service, lambda report: report.get("busy") == [backends[0].address])
-        finally:
-            backends[0].release()
-
-    assert slow.result() == "v1"
-    assert until_consumer(rnacos, service, lambda report: "busy" not in report)["weights"]
 
 
 def test_weights_leave_a_teams_own_routing_the_whole_list(consumer, listed, offline_v1):

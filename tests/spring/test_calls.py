@@ -45,12 +45,15 @@ def apps(nacos3):
     with together(
         spring.provider(nacos3, service, "v1", properties=PATIENT),
         spring.provider(nacos3, service, "v2", reactive=True, extras=["Sockets"]),
-        spring.consumer(nacos3, service, properties=PATIENT | SHORT_STREAMS),
+        spring.consumer(
+            nacos3, service, gateway_mvc=True, extras=["Interrupts"], properties=PATIENT | SHORT_STREAMS
+        ),
         spring.consumer(nacos3, service, gateway=True, extras=["OwnFilters"], properties=SHORT_STREAMS),
     ) as (v1, v2, consumer, gateway):
         for caller in consumer, gateway:
             until_answered_by({"v1", "v2"}, caller.url)
         urls = dict.fromkeys(CLIENTS, consumer.url) | {"Gateway": gateway.url}
+        urls["GatewayMvc"] = f"http://{consumer.address}/route"
         yield SimpleNamespace(nacos=nacos3, service=service, v1=v1, v2=v2, urls=urls)
 
 
@@ -87,6 +90,7 @@ def busy(apps):
         ("WebClient", "v1", "stream"),
         ("Feign", "v2", "stream"),
         ("Gateway", "v1", "stream"),
+        ("GatewayMvc", "v2", "stream"),
     ],
 )
 def test_a_slow_call_holds_the_release_until_its_body_is_read(
@@ -173,7 +177,7 @@ def test_a_storm_of_cancelled_calls_leaves_none_behind(apps):
     until_let_go(apps, streams=None)
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", [*CLIENTS, "GatewayMvc"])
 def test_standing_streams_are_named_and_hold_nothing(apps, client):
     provider = only(apps, "v2", client)
     until_answered_by({"v2"}, apps.urls["Gateway"])

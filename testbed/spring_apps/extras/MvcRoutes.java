@@ -1,5 +1,6 @@
 package extras;
 
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.cloud.gateway.server.mvc.config.GatewayMvcProperties;
 import org.springframework.cloud.gateway.server.mvc.filter.BeforeFilterFunctions;
 import org.springframework.cloud.gateway.server.mvc.filter.LoadBalancerFilterFunctions;
@@ -23,13 +24,13 @@ public class MvcRoutes {
   }
 
   @Bean
-  RouterFunction<ServerResponse> route() {
+  RouterFunction<ServerResponse> route(@Value("${sample.calls}") String service) {
     return GatewayRouterFunctions.route("any")
         .GET("/route", HandlerFunctions.http())
         .before(BeforeFilterFunctions.setPath("/hello"))
         .filter(
             (request, next) ->
-                LoadBalancerFilterFunctions.lb(request.param("service").orElse("nobody"))
+                LoadBalancerFilterFunctions.lb(request.param("service").orElse(service))
                     .filter(request, next))
         .build();
   }
