@@ -64,6 +64,8 @@ class App:
         if hasattr(self, "process"):
             self.process.kill()
 
+    close = stop
+
     def answers(self) -> bool:
         try:
             return _http.get(f"http://{self.address}/health").is_success
@@ -86,7 +88,7 @@ def provider(
     """Ready when Nacos shows it and its report says online or drained. `options` go to Companion."""
     port = port or free_port()
     env = sample_env(nacos, service, version, enabled=enabled, port=port, **options) | dict(env or {})
-    app = App(f"{framework} {version}", _server(framework, "provider", port, workers), env, port, "/hello")
+    app = App(f"{framework} {version}", server(framework, "provider", port, workers), env, port, "/hello")
     scope, registry = _scope(env), _registry(nacos)
 
     def reported() -> bool:
@@ -111,7 +113,7 @@ def consumer(
 ) -> App:
     """Ready when it has subscribed and reported. It has made no call by then."""
     port, env = free_port(), sample_env(nacos, service) | dict(env or {})
-    app = App(f"{framework} consumer", _server(framework, "consumer", port, 1), env, port, "/call/hello")
+    app = App(f"{framework} consumer", server(framework, "consumer", port, 1), env, port, "/call/hello")
 
     def reported() -> bool:
         reports = consumer_reports(nacos, service, **_scope(env))
@@ -200,7 +202,7 @@ def _scope(env: Mapping[str, str]) -> dict[str, Any]:
     return {"group": env.get("NACOS_GROUP", DEFAULT_GROUP), "namespace": env.get("NACOS_NAMESPACE", "")}
 
 
-def _server(framework: Framework, role: str, port: int, workers: int) -> list[str]:
+def server(framework: Framework, role: str, port: int, workers: int) -> list[str]:
     app = f"testbed.python_apps.{framework}_{role}:app"
     if framework == "fastapi":
         options = f"--host 127.0.0.1 --port {port} --no-access-log --timeout-keep-alive 600"

@@ -207,9 +207,13 @@ def consumer(
     )
 
 
+def needs_login(nacos: Server) -> bool:
+    """3.1 has a login for operators even where applications need none."""
+    return bool(nacos.username) and (nacos.kind != "3.1" or getattr(nacos, "auth", False))
+
+
 def _login(nacos: Server) -> Properties:
-    # 3.1 has a login for operators even where applications need none.
-    if not nacos.username or (nacos.kind == "3.1" and not getattr(nacos, "auth", False)):
+    if not needs_login(nacos):
         return {}
     return {f"{DISCOVERY}.username": nacos.username, f"{DISCOVERY}.password": nacos.password}
 

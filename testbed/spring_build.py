@@ -20,6 +20,9 @@ TRAINS: dict[str, tuple[str, ...]] = {
     "2.7": ("2.7.18", "2021.0.9", "2021.0.6.2", *_BEFORE_3, _OLD_GATEWAY),
     "3.2": ("3.2.12", "2023.0.3", "2023.0.3.4", _OLD_GATEWAY),
     "3.5": ("3.5.16", "2025.0.0", "2025.0.0.0"),
+    # Two releases with faults of their own: a refresh registers again, and each child context sleeps at shutdown.
+    "2.6": ("2.6.3", "2021.0.1", "2021.0.1.0", *_BEFORE_3, _OLD_GATEWAY),
+    "3.2-early": ("3.2.12", "2023.0.3", "2023.0.3.3", _OLD_GATEWAY),
     "4.0": ("4.0.10", "2025.1.5", "2025.1.0.0", "-Dweb.starter=spring-boot-starter-webmvc"),
 }
 

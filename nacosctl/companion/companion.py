@@ -73,6 +73,7 @@ class Companion:
         always_on: Collection[str] = (),
         management_paths: Collection[str] = (),
         shutdown_limit: float = 20.0,
+        wait_for_all_callers: bool = True,
         standing_stream_after: float = STANDING_AFTER,
         server: str = "",
         namespace: str = "",
@@ -100,6 +101,7 @@ class Companion:
         self._app = app or service or Path(sys.argv[0]).stem or "python"
         self._management = Management(management_paths)
         self._shutdown_limit, self._standing_after = shutdown_limit, standing_stream_after
+        self._for_all_callers = wait_for_all_callers
         self._additions: list[Callable[[Provider], None]] = []
         self._reset()
         if hasattr(os, "register_at_fork"):
@@ -191,7 +193,7 @@ class Companion:
     def drain(self) -> None:
         """Leave the registry, stop work, and block until callers have let go and nothing is in flight."""
         if runtime := self._runtime:
-            runtime.drain(self._shutdown_limit, for_callers=True)
+            runtime.drain(self._shutdown_limit, for_callers=True, for_all_callers=self._for_all_callers)
 
     def close(self) -> None:
         """Leave the registry, stop work, say goodbye and disconnect. Calls are refused from then on."""

@@ -12,6 +12,7 @@ from nacosctl.companion.connection.client import check_sdk
 from nacosctl.companion.connection.link import Link
 from nacosctl.companion.consumer.balancer import Balancer
 from nacosctl.companion.consumer.dependency import Dependency
+from nacosctl.companion.log import log
 from nacosctl.companion.provider.provider import Provider
 from nacosctl.companion.provider.shutdown_wait import ShutdownWait
 from nacosctl.companion.settings import Settings
@@ -47,15 +48,17 @@ class Runtime:
                     )
         return self._dependencies[group, service].balancer
 
-    def drain(self, limit: float, *, for_callers: bool) -> None:
+    def drain(self, limit: float, *, for_callers: bool, for_all_callers: bool = True) -> None:
         """Once a wait has run out there is no other, so that all of a shutdown fits in its grace period."""
         if not self.provider or self._out_of_time:
             return
         with self._lock:
-            wait = self._wait = self._wait or ShutdownWait(self.provider)
+            wait = self._wait = self._wait or ShutdownWait(self.provider, for_all_callers)
+        if for_callers:
+            log.info("Waiting up to %g s for callers to let go and for work to finish", limit)
         if not self._run(wait.run(for_callers), limit):
             self._out_of_time = True
-            wait.log_cut_short(limit)
+            wait.log_cut_short()
 
     def close(self) -> None:
         self._run(self._say_goodbye(), 3)

@@ -116,7 +116,7 @@ class Survey:
     def is_other_build(self, member: Member) -> bool:
         """Whether it bears a live label, and is not a build that was released under that label."""
         entry = self.journal.versions.get(member.version)
-        if not (entry and entry.state == "live" and entry.builds and member.build):
+        if not (entry and entry.state == "live" and member.build):
             return False
         return member.build not in entry.builds
 

@@ -1,8 +1,7 @@
-"""Has listeners and work of its own, well and badly behaved, and notes what they are told."""
+"""Has a listener and work of its own, plain and async, and notes what they are told."""
 
 import asyncio
 import itertools
-import threading
 
 from nacosctl.companion import StateEvent
 from testbed.python_apps.sample import instance, is_slow, note
@@ -11,20 +10,9 @@ companion = instance()
 attempts = itertools.count()
 
 
-@companion.on_state
-def stuck(event: StateEvent) -> None:
-    threading.Event().wait()
-
-
-@companion.on_state
-def throwing(event: StateEvent) -> None:
-    note("event", "throwing", str(event.online))
-    raise RuntimeError("this listener always fails")
-
-
 async def listener(event: StateEvent) -> None:
     weights = ",".join(f"{each.address}={each.weight:.0f}" for each in event.instances.values())
-    note("event", "listener", f"{event.instance_id}/{event.online}/{event.changed}/{weights}")
+    note("event", "listener", weights or "-")
 
 
 def start_at_second_attempt() -> None:

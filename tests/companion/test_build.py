@@ -27,7 +27,16 @@ def deploy(folder, changes=None):
 
 
 @pytest.mark.parametrize(
-    "name", ["main.py", "helpers.py", "pricing/rules.py", "shop/views/orders.py", "shop/new.py"]
+    "name",
+    [
+        "main.py",
+        "helpers.py",
+        "pricing/rules.py",
+        "shop/views/orders.py",
+        "shop/new.py",
+        "shop/confirm.py",
+        "requirements.txt",
+    ],
 )
 def test_a_change_to_the_applications_code_is_another_build(tmp_path, name):
     old, new = deploy(tmp_path / "a"), deploy(tmp_path / "b", {name: FILES.get(name, "") + "x = 2\n"})

@@ -1,13 +1,9 @@
-"""Who a provider says has called it, and what it counts for a canary."""
-
-import json
+"""Who a provider says has called it."""
 
 import httpx
 
 from nacosctl.protocol import names
 from testbed import python as py
-from testbed.process import wait_until
-from testbed.registry import Registry
 from testbed.together import together
 from tests.companion.helpers import report_of, states
 
@@ -22,42 +18,6 @@ def test_a_report_of_several_parts_is_read_whole(grpc_nacos, service, nacosctl):
         result = nacosctl(grpc_nacos, service, "offline", "--version", "v1", "--force", "--assume-after", "0")
         assert states(result, "drains") == ["drained"]
         assert all(caller in result.stdout for caller in callers)
-
-
-def test_a_straggler_turns_drained_back_into_draining_and_a_probe_does_not(servers, service):
-    nacos = servers("r-nacos")
-    with py.provider(nacos, service, "v1", enabled=False, framework="flask") as v1:
-        httpx.get(v1.url, headers={"User-Agent": "kube-probe/1.30"}, timeout=60)
-        httpx.get(v1.url, headers={names.CALLER_HEADER: "aaaaaaaaaaaa 127.0.0.9:80"}, timeout=60)
-        report = report_of(nacos, service, v1.port, lambda report: report.callers)
-        assert (report.callers, report.starts_offline, report.never_online) == (["127.0.0.1"], True, True)
-
-        def straggles():
-            httpx.get(v1.url, timeout=60)
-            [report] = py.provider_reports(nacos, service).values()
-            return (report.state, report.calling) == ("draining", ["127.0.0.1"])
-
-        wait_until(straggles, "it to be draining")
-        report_of(nacos, service, v1.port, lambda report: report.state == "drained")
-
-
-def test_a_canary_counts_its_calls_and_errors(servers, service):
-    nacos = servers("r-nacos")
-    intent = {"format": 1, "version_key": "version", "versions": {"v2": "canary"}}
-    Registry(nacos).put_config(names.intent("DEFAULT_GROUP", service), json.dumps(intent), names.GROUP)
-    with together(
-        *(py.provider(nacos, service, "v2", framework=each) for each in ("fastapi", "flask"))
-    ) as apps:
-        for app in apps:
-            paths = ["/hello", "/hello", "/missing", "/fail", "/health"]
-            assert [httpx.get(f"http://{app.address}{path}", timeout=60).status_code for path in paths] == [
-                200,
-                200,
-                404,
-                500,
-                200,
-            ]
-            report_of(nacos, service, app.port, lambda report: (report.calls, report.errors) == (4, 1))
 
 
 def test_a_child_forked_after_the_start_still_calls_but_claims_no_report(grpc_nacos, service):

@@ -1,4 +1,4 @@
-"""SIGTERM with no nacosctl run before it, and servers with several workers."""
+"""Servers with several workers. tests/scenarios has what both companions do at shutdown."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from testbed.load import Load
 from testbed.process import wait_until
 from testbed.registry import Registry
 from testbed.together import together
-from tests.companion.helpers import report_of, states
+from tests.companion.helpers import report_of
 
 PRELOAD = {"GUNICORN_CMD_ARGS": "--preload"}
 
@@ -33,10 +33,8 @@ def worker_pids(app):
 @pytest.mark.parametrize(
     ("kind", "framework", "workers", "env"),
     [
-        ("2.0", "fastapi", 1, {}),
         ("3.1", "flask", 2, PRELOAD),
         ("r-nacos", "fastapi", 2, {}),
-        ("r-nacos", "flask", 1, {}),
     ],
 )
 def test_sigterm_under_load_fails_no_call(servers, service, kind, framework, workers, env):
@@ -50,46 +48,7 @@ def test_sigterm_under_load_fails_no_call(servers, service, kind, framework, wor
             assert {call.body for call in load.wait_for(10)} == {"v2"}
         assert load.failed == 0
         assert "All callers have let go\n" in old.process.log()
-        assert "Stopped waiting" not in old.process.log()
-
-
-def test_it_goes_on_answering_a_caller_that_cannot_report_but_only_up_to_the_limit(servers, service):
-    nacos = servers("r-nacos")
-    patient = py.provider(nacos, service, "v1", shutdown_limit=600)
-    hasty = py.provider(nacos, service, "v1", shutdown_limit=1, framework="flask")
-    with together(patient, hasty):
-        for app in (patient, hasty):
-            httpx.get(app.url, timeout=60)
-            terminate(app)
-        wait_until(
-            lambda: "waiting for 127.0.0.1" in patient.process.log(),
-            "it to wait",
-            process=patient.process,
-        )
-        assert httpx.get(patient.url, timeout=60).text == "v1"
-        assert Registry(nacos).instances(service, addresses=[patient.address]).keys() <= {hasty.address}
-        assert hasty.process.wait(120) == 0
-        assert re.search(
-            "Stopped waiting after 1 s for 127.0.0.1.* shutdown_limit to 45", hasty.process.log()
-        )
-
-
-@pytest.mark.parametrize(
-    ("kind", "framework"), [("2.0", "flask"), ("3.1", "fastapi"), ("r-nacos", "fastapi")]
-)
-def test_a_consumer_that_has_ended_cleanly_holds_no_release_up(servers, service, nacosctl, kind, framework):
-    nacos = servers(kind)
-    consumers = [py.consumer(nacos, service, framework=framework), py.consumer(nacos, service)]
-    with together(py.provider(nacos, service, "v1"), *consumers) as [v1, leaving, _]:
-        wait_until(lambda: httpx.get(leaving.url, timeout=60).text == "v1", "a call to arrive")
-        report_of(nacos, service, v1.port, lambda report: report.callers)
-        leaving.process.stop()
-        report_of(nacos, service, v1.port, lambda report: not report.callers)
-        registry = Registry(nacos)
-        registry.register(service, "127.0.0.1", 1, version="v2")
-        registry.settle(service)
-        result = nacosctl(nacos, service, "offline", "--version", "v1", "--require-confirmed")
-        assert states(result, "consumers") == ["confirmed"]
+        assert "still waiting" not in old.process.log()
 
 
 def test_no_worker_reports_drained_while_another_cannot_say(servers, service, tmp_path):
@@ -129,4 +88,4 @@ def test_the_instance_stays_online_when_one_worker_ends(servers, service, kind):
         wait_until(lambda: last not in py.provider_reports(nacos, service), "it to end")
         wait_until(lambda: Registry(nacos).serving(service) == {v1.address}, "the address to serve")
         report_of(nacos, service, v1.port, lambda report: report.state == "online")
-        assert "Stopped waiting" not in v1.process.log()
+        assert "still waiting" not in v1.process.log()

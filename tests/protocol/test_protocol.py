@@ -25,7 +25,9 @@ def test_vectors():
     for row in VECTORS["clusters"]:
         assert carrier.read(row["cluster"], {}) == carrier.read("DEFAULT", {"report": row["line"]})
     for row in VECTORS["intents"]:
-        assert codec.loads(Intent, row["intent"]).enabled(row["labels"]) is row["enabled"]
+        intent, build = codec.loads(Intent, row["intent"]), row.get("build", "")
+        held = intent.holds(row.get("address", ""), build, row.get("now", 0))
+        assert (not held and intent.enabled(row["labels"], build)) is row["enabled"]
 
 
 def test_a_list_of_1000_instances_fits_one_part():

@@ -1,64 +1,23 @@
+"""Shutdown and refresh where Spring differs. tests/scenarios has what both companions do."""
+
 import re
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
-import httpx
-import pytest
-
-from nacosctl.protocol import names
 from testbed import spring
 from testbed.load import Load
 from testbed.process import wait_until
-from testbed.together import together
 from tests.spring.apps import (
-    UNTIL_RELEASED,
     get,
-    reports,
     standing_stream,
-    states,
-    switch,
-    until_answered_by,
     until_chores,
     until_reported,
+    write_intent,
 )
 
 # Far above any wait in these tests, so that an instance which ends has not merely run out of time.
 PATIENT = {"nacosctl.shutdown-timeout": "10m", f"{spring.DISCOVERY}.graceful-shutdown-wait-time": 600_000}
 
 
-@pytest.mark.parametrize(("boot", "kind"), [("2.7", "r-nacos"), ("3.5", "3.1")])
-def test_sigterm_under_load_fails_no_call(boot, kind, servers, service):
-    nacos = servers(kind)
-    settings = PATIENT | {"sample.calls": service}
-    leaving = spring.provider(nacos, service, "v1", boot=boot, properties=settings, extras=["Chores"])
-    staying = spring.provider(nacos, service, "v2", enabled=False)
-    consumer = spring.consumer(nacos, service)
-    with together(leaving, staying, consumer), ThreadPoolExecutor() as background:
-        until_answered_by({"v1"}, consumer.url)
-        slow = background.submit(get, consumer.url, ms=UNTIL_RELEASED)
-        wait_until(lambda: leaving.stats()["waiting"], "the slow call to arrive")
-        switch(staying, enabled=True)
-        until_answered_by({"v1", "v2"}, consumer.url)
-        leaving.manage("POST", "chores?inFlight=1")
-
-        with Load(f"{consumer.url}?ms=20") as load:
-            stopping = background.submit(leaving.process.stop, 120)
-            until_reported(leaving, state="draining", busy=["chores", "requests"])
-            until_chores(leaving, "start", "stop")
-            assert get(f"http://{leaving.address}/call") == "v2"  # its first call to any service
-            leaving.release()
-            assert slow.result() == "v1"
-            until_reported(leaving, state="draining", busy=["chores"])
-            with suppress(httpx.TransportError):  # it may be gone before it has answered
-                leaving.manage("POST", "chores")
-            stopping.result()
-            assert {call.body for call in load.wait_for(10)} == {"v2"}
-
-        assert load.failed == 0
-        assert "All callers have let go" in leaving.process.log()
-
-
-def test_a_caller_that_cannot_report_holds_the_instance_until_the_limit(nacos3, service):
+def test_after_a_hook_has_destroyed_the_registration_it_still_reports_and_waits(nacos3, service):
     settings = {"nacosctl.shutdown-timeout": "6s"}
     with spring.provider(nacos3, service, "v1", properties=settings, extras=["PreStop"]) as app:
         assert get(app.url) == "v1"  # longer than 4 s ago at the limit, so only its lag holds the instance
@@ -86,26 +45,27 @@ def test_a_gateway_neither_names_nor_waits_for_its_end_users(nacos3, service):
         assert "All callers have let go" in app.process.log()
 
 
-@pytest.mark.parametrize("kind", ["2.0", "r-nacos"])
-def test_a_consumer_that_shut_down_does_not_hold_a_release(kind, servers, service, nacosctl):
-    nacos = servers(kind)
-    provider = spring.provider(nacos, service, "v1")
-    leaving = spring.consumer(
-        nacos, service, properties={f"{spring.DISCOVERY}.graceful-shutdown-wait-time": 0}
-    )
-    with together(provider, leaving, spring.consumer(nacos, service)) as (_, _, staying):
-        for consumer in leaving, staying:
-            until_answered_by({"v1"}, consumer.url)
-        remaining = provider.stats()["last_caller"].split()[0]
+def test_no_feign_client_adds_a_sleep_to_the_shutdown(nacos3, service):
+    with spring.provider(
+        nacos3, service, "v1", boot="3.2-early", properties=PATIENT, extras=["ManyClients"]
+    ) as app:
+        wait_until(lambda: "Created the clients" in app.process.log(), "the clients", process=app.process)
+        until_reported(app, state="online")
 
-        leaving.process.stop()
+        app.process.stop(120)
 
-        until_reported(provider, callers=[remaining])
-        wait_until(lambda: len(reports(nacos, service, names.consumers)) == 1, "its report to go")
-        result = nacosctl(nacos, service, "offline", "--version", "v1", "--force", "--require-confirmed").json
-        assert states(result["consumers"]) == ["confirmed"]
+        assert "PreDestroy has run" in app.process.log()
 
-        until_reported(provider, names={remaining: "consumer at 127.0.0.1"})
-        staying.close()
-        report = wait_until(lambda: (r := until_reported(provider)).get("quiet") and r, "it to fall quiet")
-        assert (list(report["quiet"]), list(report["names"])) == ([remaining], [remaining])
+
+def test_a_config_refresh_does_not_register_again(servers, service):
+    nacos = servers("2.0")
+    write_intent(nacos, service, v1="live")
+    with spring.provider(
+        nacos, service, "v1", boot="2.6", enabled=False, extras=["Chores", "Refresh"]
+    ) as app:
+        until_chores(app, "start")
+
+        app.manage("POST", "refresh")
+
+        assert app.process.log().count("register finished") == 1
+        assert app.registered()["enabled"]

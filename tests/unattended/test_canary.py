@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from testbed import python, spring
+from testbed import python
 from testbed.load import Load
 from testbed.registry import Registry
 from testbed.together import together
@@ -29,23 +29,3 @@ def test_a_ten_percent_step_gives_ten_percent_and_the_weights_come_back(nacosctl
             assert {call.body for call in load.wait_for(20)} == {"v2"}
         assert 0.08 <= served["v2"] / 4000 <= 0.12  # over 4 standard deviations of a random pick
         assert (load.failed, weights()) == (0, [1, 3])
-
-
-def test_a_version_that_fails_or_is_slow_is_rolled_back_by_its_own_counts(nacosctl, nacos3, service):
-    old = spring.provider(nacos3, service, "v1")
-    new = spring.provider(nacos3, service, "v2", enabled=False, extras=["Broken"])
-    with together(old, new, spring.consumer(nacos3, service)) as (_, _, consumer):
-        nacosctl(nacos3, service, "wait", "--ready", "--version", "v2")
-        for query, gate, evidence in [
-            ("order=1", "--max-error-rate=5%", "(100.0%), above 5.0%"),
-            ("fault=handled", "--max-error-rate=5%", "(100.0%) ended in a handled exception, against 0 of"),
-            ("fault=slow", "--max-latency-increase=50%", "more than 50% slower"),
-        ]:
-            with Load(f"{consumer.url}?{query}") as load:
-                assert all(call.ok for call in load.wait_for(20))
-                steps = ("--version", "v2", "--steps", "30", "--bake", "2m")
-                promote = nacosctl(nacos3, service, "promote", *steps, gate, code=7)
-                assert evidence in promote.error
-                assert {row["state"] for row in promote.json["consumers"]} == {"confirmed"}
-                assert {call.body for call in load.wait_for(40)} == {"v1"}
-                assert old.registered()["weight"] == 1

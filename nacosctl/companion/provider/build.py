@@ -14,7 +14,10 @@ from pathlib import Path
 
 from nacosctl.companion.log import log
 
-_PER_HOST = re.compile(r"setting|conf|secret|credential|(^|_)(local|env)(_|\.|$)|^\.", re.IGNORECASE)
+_PER_HOST = re.compile(
+    r"(^|_)(setting|conf|config|configuration|secret|credential|local|env)s?(_|\.|$)|^\.", re.IGNORECASE
+)
+_PINNED_LIBRARIES = ("requirements.txt", "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
 _FROM = re.compile(rb"^[ \t]*from[ \t]+(\w+)", re.MULTILINE)
 _IMPORT = re.compile(rb"^[ \t]*import[ \t]+([\w., \t]+)", re.MULTILINE)
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
@@ -38,16 +41,22 @@ def running_build() -> str:
 def build_id(root: Path, names: set[str]) -> str:
     """Of the top-level packages and modules `names` in `root`, and those there that they import."""
     follow = not _holds_libraries(root)
-    digests: dict[str, str] = {}
+    contents: dict[Path, bytes] = {}
     waiting, seen = set(names), set()
     while waiting:
         seen.add(name := waiting.pop())
         for file in _sources(root, name):
-            source = file.read_bytes().replace(b"\r\n", b"\n")
-            digests[file.relative_to(root).as_posix()] = hashlib.sha256(source).hexdigest()
+            contents[file] = file.read_bytes()
             if follow:
-                waiting |= _imports(source) - seen
-    return hashlib.sha256(ascii(sorted(digests.items())).encode()).hexdigest()[:12] if digests else ""
+                waiting |= _imports(contents[file]) - seen
+    if not contents:
+        return ""
+    contents |= {file: file.read_bytes() for name in _PINNED_LIBRARIES if (file := root / name).is_file()}
+    digests = sorted(
+        (file.relative_to(root).as_posix(), hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest())
+        for file, content in contents.items()
+    )
+    return hashlib.sha256(ascii(digests).encode()).hexdigest()[:12]
 
 
 def _callers() -> Iterator[tuple[Path, str]]:

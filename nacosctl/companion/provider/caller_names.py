@@ -5,7 +5,7 @@ from collections import Counter
 
 from nacosctl.companion.connection.client import Connection
 from nacosctl.companion.provider.callers import Callers
-from nacosctl.companion.provider.consumer_reports import consumer_reports
+from nacosctl.companion.provider.consumer_reports import consumer_reports, name_in
 
 _PERIOD = 1.0
 _TRIES = 5
@@ -30,5 +30,5 @@ class CallerNames:
             if any(tries <= _TRIES for tries in self._tries.values()):
                 reports = await consumer_reports(connection, self._group, self._service)
                 for process in callers.keys() & reports.keys():
-                    if (report := reports[process]).app:
-                        self._names[process] = f"{report.app} at {report.host}"[:100]
+                    if name := name_in(reports[process]):
+                        self._names[process] = name

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from nacosctl.protocol import names
-from nacosctl.protocol.reports import MORE
+from nacosctl.protocol.reports import LAG, MORE
 
 MAX_CALLERS = 500
 _MAX_DETAILS = 100
@@ -71,6 +71,16 @@ class Callers:
             last_calls = self._last_call.copy()
         callers = sorted(last_calls)
         return callers, [caller for caller in callers if self._is_calling(caller, last_calls[caller], now)]
+
+    def may_hold_a_list(self) -> list[str]:
+        """The recent callers, but for processes that have been quiet for a whole lag."""
+        with self._lock:
+            now, last_calls = self._clock(), self._last_call.copy()
+        return [
+            caller
+            for caller, last in last_calls.items()
+            if now - last < (LAG if names.PROCESS_ID.fullmatch(caller) else _MEMORY)
+        ]
 
     def peers(self) -> dict[str, str]:
         """Where the callers with a process id have called from."""

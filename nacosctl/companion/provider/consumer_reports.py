@@ -17,6 +17,11 @@ async def consumer_reports(connection: Connection, group: str, service: str) -> 
     return {process: _parsed(text) for process, text in carrier.assemble(firsts + later).items()}
 
 
+def name_in(report: ConsumerReport) -> str:
+    """For people. Empty if the report is unreadable."""
+    return f"{report.app} at {report.host}"[:100] if report.app else ""
+
+
 def _parsed(text: str | None) -> ConsumerReport:
     try:
         return codec.loads(ConsumerReport, text or "")

@@ -1,5 +1,7 @@
 """What the intent says of this instance's version."""
 
+import json
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -55,8 +57,11 @@ class IntentWatch:
 
     def _take(self, intent: Intent) -> bool | None:
         labels, build = self._identity.instance.labels, self._identity.build
-        self.canary = intent.versions.get(labels.get(intent.version_key, "")) == "canary"
+        held = intent.holds(self._identity.instance.address, build, time.time())
+        self.canary = not held and intent.versions.get(labels.get(intent.version_key, "")) == "canary"
         self.any_canary = "canary" in intent.versions.values()
+        if held:
+            return False
         told, self._other_build = self._other_build, intent.is_other_build(labels, build)
         if self._other_build and not told:
             log.warning(
@@ -67,7 +72,10 @@ class IntentWatch:
 
 
 def _parsed(text: str) -> Intent:
-    intent = codec.loads(Intent, text) if text else Intent(FORMAT, "", {})
+    try:
+        intent = codec.loads(Intent, text) if text else Intent(FORMAT, "", {})
+    except json.JSONDecodeError:
+        raise ValueError("the intent is not a JSON object") from None
     if intent.format != FORMAT:
         raise ValueError(f"it has format {intent.format}")
     return intent

@@ -65,8 +65,9 @@ class KeptSwitch:
                     return
             except NacosError as error:
                 log.warning(
-                    "Cannot take %s offline (%s), so it stays out of the registry for %g s, until Nacos has "
-                    "forgotten its switch.",
+                    "Cannot take %s offline (%s). So that it gets no call, it stays out of the registry until "
+                    "Nacos has forgotten its switch, in %g s. Take an instance offline before you replace it, "
+                    "and there is no such wait",
                     probe.address,
                     error,
                     _EXPIRY,

@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from nacosctl.companion.log import log
 from nacosctl.companion.model import Instance, NacosError
-from nacosctl.companion.provider.consumer_reports import consumer_reports
+from nacosctl.companion.provider.consumer_reports import consumer_reports, name_in
 from nacosctl.companion.provider.provider import Provider
 from nacosctl.protocol.digest import ServedLists
+from nacosctl.protocol.names import PROCESS_ID
 from nacosctl.protocol.reports import LAG, MORE, ConsumerReport
 
 _DELISTING = 3.0
@@ -23,7 +24,7 @@ class Holders:
     def __init__(self, address: str) -> None:
         self._address = address
         self._served = ServedLists([address])
-        self._reporters: set[str] = set()
+        self.reporters: dict[str, str] = {}  # the name of each, by process id
         self._let_go: set[str] = set()
 
     def served(self, instances: Collection[Instance]) -> None:
@@ -32,20 +33,21 @@ class Holders:
 
     def heard(self, reports: dict[str, ConsumerReport]) -> None:
         # One that vanishes may be calling from its cache. One that only watches counts once it has called.
-        self._reporters |= {process for process, report in reports.items() if not report.watching}
         for process, report in reports.items():
+            if not report.watching:
+                self.reporters[process] = name_in(report) or self.reporters.get(process, "")
             if self._served.match(report.list or "") and not {self._address, MORE} & set(report.busy):
                 self._let_go.add(process)
             else:
                 self._let_go.discard(process)
 
     def remaining(self, callers: Iterable[str], goodbyes: Iterable[str]) -> set[str]:
-        return self._reporters.union(callers).difference(self._let_go, goodbyes)
+        return {*self.reporters, *callers}.difference(self._let_go, goodbyes)
 
 
 class ShutdownWait:
-    def __init__(self, provider: Provider) -> None:
-        self._provider = provider
+    def __init__(self, provider: Provider, for_all_callers: bool) -> None:
+        self._provider, self._for_all_callers = provider, for_all_callers
         self._holders = Holders(provider.identity.instance.address)
         self._left = False
         self._callers: set[str] = set()
@@ -65,16 +67,16 @@ class ShutdownWait:
             self._log_progress()
             await asyncio.sleep(0.02)
 
-    def log_cut_short(self, limit: float) -> None:
+    def log_cut_short(self) -> None:
         advice = (
-            "A caller without a companion may call for 40 s: raise shutdown_limit to 45"
-            if self._callers
-            else "Raise shutdown_limit"
+            "A caller with no companion needs up to 40 s. Give it one, or raise shutdown_limit to 45 "
+            "and the time allowed for stopping to 60 s"
+            if not all(map(PROCESS_ID.fullmatch, self._callers))
+            else "To wait longer, raise shutdown_limit and the time allowed for stopping"
         )
         log.warning(
-            "Stopped waiting after %g s for %s. %s, and the grace period (terminationGracePeriodSeconds, "
-            "gunicorn's --graceful-timeout) to 15 s more than that.",
-            limit,
+            "Shutting down, though still waiting for %s. %s (terminationGracePeriodSeconds on Kubernetes, "
+            "and gunicorn's --graceful-timeout)",
             self._awaited() or "Nacos",
             advice,
         )
@@ -89,7 +91,8 @@ class ShutdownWait:
         presence.assume(online=False)
         while provider.was_online:  # else nobody has found it through Nacos
             heard = await self._read_reports()
-            callers, calling = provider.requests.callers.recent()
+            callers = self._worth_waiting_for(provider.requests.callers.may_hold_a_list())
+            calling = self._worth_waiting_for(provider.requests.callers.recent()[1])
             unconfirmed = self._holders.remaining(callers, provider.goodbyes)
             lagging = time.monotonic() < provider.offline_at + LAG
             self._callers = unconfirmed.union(calling) if lagging else set(calling)
@@ -100,6 +103,9 @@ class ShutdownWait:
                 return
             self._log_progress()
             await asyncio.sleep(0.1 if time.monotonic() < patience else 0.5)
+
+    def _worth_waiting_for(self, callers: list[str]) -> list[str]:
+        return [caller for caller in callers if self._for_all_callers or PROCESS_ID.fullmatch(caller)]
 
     async def _read_reports(self) -> bool:
         """False while it is too early to trust them."""
@@ -115,11 +121,13 @@ class ShutdownWait:
 
     def _awaited(self) -> str:
         names = self._provider.caller_names.names()
-        callers = sorted(names.get(caller) or caller for caller in self._callers)
+        callers = sorted(
+            self._holders.reporters.get(caller) or names.get(caller) or caller for caller in self._callers
+        )
         return ", ".join([*callers[:20], *self._provider.busy()[:20]])
 
     def _log_progress(self) -> None:
         if time.monotonic() - self._logged_at >= _LOG_EVERY and (awaited := self._awaited()):
             if awaited != self._logged:
-                log.info("Shutting down, and waiting for %s", awaited)
+                log.info("Waiting for %s", awaited)
             self._logged, self._logged_at = awaited, time.monotonic()

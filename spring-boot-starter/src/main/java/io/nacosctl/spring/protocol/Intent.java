@@ -17,13 +17,12 @@ public enum Intent {
   /** The instance's own settings decide. */
   NONE;
 
-  /** The entry for an instance whose build is unknown. */
-  public static Intent of(String json, Map<String, String> labels) {
-    return of(json, labels, null);
-  }
-
-  /** The entry for an instance with these labels. {@code json} is null if there is no record. */
-  public static Intent of(String json, Map<String, String> labels, String build) {
+  /**
+   * The entry for an instance. {@code json} is null if there is no record, {@code build} is null if
+   * unknown, and {@code now} is in seconds since the epoch.
+   */
+  public static Intent of(
+      String json, Map<String, String> labels, String build, String address, long now) {
     if (json == null || json.isEmpty()) {
       return NONE;
     }
@@ -34,6 +33,10 @@ public enum Intent {
     }
     if (!(intent.get("version_key") instanceof String && intent.get("versions") instanceof Map)) {
       throw new IllegalArgumentException("the intent lacks version_key or versions");
+    }
+    Object roll = intent.get("replacing");
+    if (roll instanceof Map && isHeld((Map<?, ?>) roll, build, address, now)) {
+      return OFFLINE;
     }
     String version = Objects.toString(labels.get(intent.get("version_key")), "");
     Object entry = ((Map<?, ?>) intent.get("versions")).get(version);
@@ -52,14 +55,27 @@ public enum Intent {
         && ((Map<?, ?>) parse(json).get("versions")).containsValue("canary");
   }
 
+  /** A roll keeps a replacement offline until its gates have passed, whatever its label. */
+  private static boolean isHeld(Map<?, ?> roll, String build, String address, long now) {
+    Object until = roll.get("until");
+    boolean underWay = until instanceof Number && now < ((Number) until).longValue();
+    return lists(roll.get("addresses"), address)
+        || underWay && build != null && !lists(roll.get("builds"), build);
+  }
+
+  private static boolean lists(Object list, String entry) {
+    return list instanceof List && ((List<?>) list).contains(entry);
+  }
+
   /** A live label stands only for the builds that were released under it. */
   private static boolean isOtherBuild(Map<?, ?> intent, String version, String build) {
     Object builds = intent.get("builds");
     Object released = builds instanceof Map ? ((Map<?, ?>) builds).get(version) : null;
-    return build != null
-        && released instanceof List
-        && !((List<?>) released).isEmpty()
-        && !((List<?>) released).contains(build);
+    if (!(released instanceof List)) {
+      return false; // 0.1.0 recorded no builds
+    }
+    // An empty list says that what was released had no id, as with no companion.
+    return ((List<?>) released).isEmpty() ? build != null : !lists(released, build);
   }
 
   /** Whether the instance should be enabled, given what it would be without an entry. */

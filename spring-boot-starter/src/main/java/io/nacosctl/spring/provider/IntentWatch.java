@@ -13,6 +13,7 @@ import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.support.Loop;
 import io.nacosctl.spring.support.Threads;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Properties;
@@ -144,7 +145,7 @@ final class IntentWatch {
     try {
       // Unlike getConfig, this fails where that would quietly answer from a snapshot on disk.
       String json = config().getConfigAndSignListener(dataId, Names.GROUP, TIMEOUT_MS, listener);
-      entry = Intent.of(json, identity.labels, identity.build);
+      entry = entryIn(json);
       hasCanary = Intent.hasCanary(json);
       error = "";
       lastAnswered = true;
@@ -177,10 +178,15 @@ final class IntentWatch {
   private Intent lastOnDisk() {
     try {
       String json = config().getConfig(dataId, Names.GROUP, TIMEOUT_MS);
-      return Intent.of(json, identity.labels, identity.build);
+      return entryIn(json);
     } catch (NacosException | RuntimeException e) {
       return Intent.NONE;
     }
+  }
+
+  private Intent entryIn(String json) {
+    long now = Instant.now().getEpochSecond();
+    return Intent.of(json, identity.labels, identity.build, identity.address, now);
   }
 
   private ConfigService config() throws NacosException {

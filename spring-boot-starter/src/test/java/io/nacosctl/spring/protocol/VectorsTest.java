@@ -111,16 +111,21 @@ class VectorsTest {
               .get("labels")
               .fields()
               .forEachRemaining(label -> labels.put(label.getKey(), label.getValue().asText()));
-          Intent entry = readOrNone(vector.get("intent").asText(), labels);
+          Intent entry = readOrNone(vector, labels);
           for (boolean own : new boolean[] {true, false}) {
             assertEquals(vector.get("enabled").asBoolean(own), entry.enabled(own));
           }
         });
   }
 
-  private static Intent readOrNone(String json, Map<String, String> labels) {
+  private static Intent readOrNone(JsonNode vector, Map<String, String> labels) {
     try {
-      return Intent.of(json, labels);
+      return Intent.of(
+          vector.get("intent").asText(),
+          labels,
+          vector.path("build").textValue(),
+          vector.path("address").asText(),
+          vector.path("now").asLong());
     } catch (IllegalArgumentException unreadable) {
       return Intent.NONE;
     }

@@ -8,11 +8,11 @@ from contextlib import closing
 import pytest
 
 from nacosctl.protocol import names
-from testbed import spring
 from testbed.load import Load
 from testbed.nacos import Nacos
 from testbed.process import wait_until
 from testbed.registry import Registry
+from testbed.stacks import Python, Spring
 from testbed.together import together
 from tests.spring.apps import (
     chores,
@@ -27,20 +27,25 @@ from tests.spring.apps import (
 )
 
 pytestmark = pytest.mark.servers
+both = pytest.mark.parametrize("stack", [Spring(), Python()], ids=str)
 
 
 def forget_switches(nacos):
     """As Nacos does once an instance has been away for a minute. Config is stored elsewhere."""
-    if nacos.kind != "r-nacos":  # which holds them in memory only
-        shutil.rmtree(nacos.home / "data" / "protocol")
+    # r-nacos holds them in memory only. Killed so soon after its first start, it may take no writes again.
+    shutil.rmtree(nacos.home / "data" / ("" if nacos.kind == "r-nacos" else "protocol"))
 
 
-@pytest.mark.parametrize(("kind", "boot"), [("2.0", "2.7"), ("r-nacos", "3.5")])
-def test_a_restart_of_nacos_changes_nothing(kind, boot, service, nacosctl):
+@pytest.mark.parametrize(
+    ("stack", "kind"),
+    [(Spring("2.7"), "2.0"), (Spring(), "r-nacos"), (Python(), "2.0"), (Python(), "r-nacos")],
+    ids=str,
+)
+def test_a_restart_of_nacos_changes_nothing(stack, kind, service, nacosctl):
     with Nacos(kind) as nacos:
-        old = spring.provider(nacos, service, "v1", boot=boot, extras=["Chores"])
-        new = spring.provider(nacos, service, "v2", boot=boot, extras=["Chores"], enabled=False)
-        with together(old, new, spring.consumer(nacos, service, boot=boot)) as (_, _, consumer):
+        old = stack.provider(nacos, service, "v1")
+        new = stack.provider(nacos, service, "v2", enabled=False)
+        with together(old, new, stack.consumer(nacos, service)) as (_, _, consumer):
             until_chores(old, "start")
             # By hand, so that no intent can put it right.
             switch(new, enabled=True, weight=7)
@@ -66,28 +71,28 @@ def test_a_restart_of_nacos_changes_nothing(kind, boot, service, nacosctl):
             assert (chores(old)["calls"], chores(new)["calls"]) == (["start", "stop"], ["start"])
 
 
-def test_a_nacos_that_hangs_holds_neither_calls_nor_shutdown(service):
-    with Nacos("r-nacos") as nacos:
-        patience = {"spring.cloud.loadbalancer.service-discovery.timeout": "2s", "sample.version": "v1"}
-        with spring.consumer(nacos, service, properties=patience) as app:
-            Registry(nacos).register(service, "127.0.0.1", app.port)  # it answers its own calls
-            until_answered_by({"v1"}, app.url)
-            nacos.process.freeze()
-            try:
-                with ThreadPoolExecutor(8) as pool:  # more than the companion has threads
-                    first_calls = pool.map(lambda n: get(app.url, service=f"new-{n}"), range(8))
-                    assert list(first_calls) == [500] * 8
-                assert get(app.url) == "v1"
-                app.process.stop()
-                assert app.process.returncode == 128 + signal.SIGTERM
-            finally:
-                nacos.process.thaw()
+@both
+def test_a_nacos_that_hangs_holds_neither_calls_nor_shutdown(stack, service):
+    with Nacos("r-nacos") as nacos, stack.provider(nacos, service, "v1", shutdown_timeout=2) as app:
+        calls_itself = f"http://{app.address}/call"
+        until_answered_by({"v1"}, calls_itself)
+        nacos.process.freeze()
+        try:
+            with ThreadPoolExecutor(8) as pool:  # more than the companion has threads
+                first_calls = pool.map(lambda n: get(calls_itself, service=f"new-{n}"), range(8))
+                assert list(first_calls) == [500] * 8
+            assert get(calls_itself) == "v1"
+            app.process.stop()
+            assert app.process.returncode in (-signal.SIGTERM, 128 + signal.SIGTERM)
+        finally:
+            nacos.process.thaw()
 
 
-def test_instances_follow_a_release_that_they_missed(service):
+@both
+def test_instances_follow_a_release_that_they_missed(stack, service):
     with Nacos("r-nacos", auth=True) as nacos:
-        old = spring.provider(nacos, service, "v1", extras=["Chores"])
-        new = spring.provider(nacos, service, "v2", extras=["Chores"], enabled=False)
+        old = stack.provider(nacos, service, "v1")
+        new = stack.provider(nacos, service, "v2", enabled=False)
         with together(old, new):
             until_chores(old, "start")
             for app in old, new:
@@ -102,16 +107,17 @@ def test_instances_follow_a_release_that_they_missed(service):
             assert Registry(nacos).serving(service) == {new.address}
 
 
-def test_applications_that_start_during_an_outage_catch_up(service, tmp_path):
+@both
+def test_applications_that_start_during_an_outage_catch_up(stack, service, tmp_path):
     with Nacos("r-nacos") as nacos:
         write_intent(nacos, service, v1="standby", v2="live")
         wait_until(lambda: Registry(nacos).configs(names.GROUP), "the intent to be stored")
-        settings = {f"{spring.DISCOVERY}.fail-fast": False, "sample.calls": service}
-        live = spring.provider(nacos, service, "v2", enabled=False, extras=["Chores"], properties=settings)
-        live.jvm_flags = (*live.jvm_flags, f"-DJM.SNAPSHOT.PATH={tmp_path}")  # as on a host that stays
+        live = stack.provider(nacos, service, "v2", enabled=False)
+        if isinstance(stack, Spring):  # as on a host that stays
+            live.jvm_flags = (*live.jvm_flags, f"-DJM.SNAPSHOT.PATH={tmp_path}")
         with live:
             nacos.process.stop()
-        standby = spring.provider(nacos, service, "v1", extras=["Chores"], properties=settings)
+        standby = stack.provider(nacos, service, "v1")
         with closing(standby.start()), closing(live.start()):
             standby.started()
             assert get(f"http://{standby.address}/call") == 500

@@ -1,0 +1,3 @@
+"""What is wrong with this build of the scenarios' provider. testbed/stacks.py rewrites it in its copy."""
+
+FAULTS: list[str] = []
