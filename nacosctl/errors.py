@@ -78,6 +78,15 @@ class PartlyChanged(Failure):
     code = "partly_changed"
 
 
+class RollStopped(Failure):
+    exit_code = 8
+    code = "roll_stopped"
+
+    def __init__(self, message: str, hint: str = "", run: Sequence[str] = (), cause: str = "") -> None:
+        super().__init__(message, hint, run)
+        self.cause = cause  # the message, without how things stand
+
+
 class Drifted(Failure):
     exit_code = 9
     code = "drift"

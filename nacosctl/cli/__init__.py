@@ -20,6 +20,7 @@ COMMANDS = {
     "status": "Show what serves, who calls it, and what to run next.",
     "list": "List the instances, offline ones too.",
     "promote": "Switch all calls to the new version.",
+    "roll": "Replace the instances in place, a batch at a time.",
     "rollback": "Undo the last release.",
     "online": "Put a version or single instances online.",
     "offline": "Take a version or single instances offline.",

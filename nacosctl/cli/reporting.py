@@ -13,7 +13,7 @@ from nacosctl.output import dotenv, notify, summary
 from nacosctl.output.result import Json, Occasion
 
 NOTIFY = "NACOSCTL_NOTIFY"
-NOTIFIES_SUCCESS = ("promote", "rollback")
+NOTIFIES_SUCCESS = ("promote", "roll", "rollback")
 NOTIFIES_FAILURE = (*NOTIFIES_SUCCESS, "online", "offline", "wait")
 
 

@@ -37,6 +37,10 @@ class Confirmation:
         unknown = {p: report for member in leaving for p, report in member.reports.items() if p not in known}
         self._seen.update(Evidence(providers=unknown))
 
+    def forget_processes(self) -> None:
+        """Those that a roll has stopped on purpose must not count as vanished."""
+        self._seen = SeenConsumers(self._nacos.has_grpc)
+
     def hear(self, survey: Survey) -> Safety:
         assert self._judge
         # Taken first: a lag that ends while the evidence is on its way has not been seen to end.

@@ -7,7 +7,7 @@ no change, so lists go on showing the switch until the service next changes.
 
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from nacosctl import clock, words
 from nacosctl.engine.rollout import Rollout
@@ -63,7 +63,7 @@ def _write_again(run: Run, member: Member) -> None:
     run.nacos.ask(lambda driver: driver.update(run.service, member.instance, member.instance), run.lease.keep)
 
 
-def wait_out_expiry(rollout: Rollout, versions: Mapping[Run, str]) -> None:
+def wait_out_expiry(rollout: Rollout, versions: Mapping[Run, str], among: Collection[str] = ()) -> None:
     """Before Nacos 2.3, a switch is deleted if its address's last process left less than a minute ago. Waiting
     comes before the first write, while the old version still serves."""
     nacos, options = rollout.nacos, rollout.options
@@ -74,7 +74,7 @@ def wait_out_expiry(rollout: Rollout, versions: Mapping[Run, str]) -> None:
 
     def look() -> Poll[None]:
         for run, version in versions.items():
-            for member in _exposed(run.survey() if first_seen or not run.seen else run.seen, version):
+            for member in _exposed(run.survey() if first_seen or not run.seen else run.seen, version, among):
                 first_seen.setdefault((run, member.id), clock.monotonic())
         left = max(first_seen.values()) + window - clock.monotonic() if first_seen else 0
         if left > 0:
@@ -95,11 +95,11 @@ def wait_out_expiry(rollout: Rollout, versions: Mapping[Run, str]) -> None:
         each(Run.survey, waited)
 
 
-def _exposed(survey: Survey, version: str) -> list[Member]:
+def _exposed(survey: Survey, version: str, among: Collection[str]) -> list[Member]:
     """Also one that is online by the switch of its address's last process."""
     return [
         member
-        for member in survey.ready(version)
+        for member in (filter(None, map(survey.member, among)) if among else survey.ready(version))
         if not (member.reports or (known := survey.known(member)).companion)
         and known.registered_offline is not False
         and (not member.instance.enabled or (known.registered_offline and not known.mark))

@@ -1,10 +1,11 @@
 """What a run tells whoever is watching."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from nacosctl.confirm.safety import Safety
 from nacosctl.model.registry import Service
+from nacosctl.model.roll import Roll
 
 
 class Progress(Protocol):
@@ -18,3 +19,9 @@ class Progress(Protocol):
 
     def counting(self, what: str, done: int, total: int) -> None:
         """Work of a known size is advancing."""
+
+    def rolling(self, roll: Roll) -> None:
+        """A roll has moved on."""
+
+    def output(self, address: str, lines: Sequence[str]) -> None:
+        """What the command for an instance has printed."""

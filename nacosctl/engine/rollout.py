@@ -20,6 +20,7 @@ from nacosctl.engine.unfinished import with_changes
 from nacosctl.errors import Cancelled, Failure, NacosFailure, PartlyChanged, Refused, TimedOut
 from nacosctl.model.journal import Journal
 from nacosctl.model.registry import Instance
+from nacosctl.model.roll import Roll
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.parallel import each
@@ -28,6 +29,7 @@ from nacosctl.planning.plan import Planner
 from nacosctl.polling import Poll, wait
 
 Watch = Callable[[], None]  # called at each look; it raises to end the wait
+Amend = Callable[[Journal], None]
 
 
 class Rollout:
@@ -38,6 +40,9 @@ class Rollout:
         self.headline = ""
         self.has_answer = False  # each run's last word on what is safe to stop is final
         self.notes: list[str] = []
+        self.roll: Roll | None = None
+        self.batches: list[list[str]] = []  # of the roll's slots, as planned at the start
+        self.output: dict[str, list[str]] = {}  # the last lines of each slot's command
         # Services that switch together: one, or all that a Dubbo application registers.
         self.units = [[Run(nacos, scope, options, progress)] for scope in scopes]
 
@@ -68,15 +73,16 @@ class Rollout:
             run.rehearse(survey, planners(run))
             if self.options.policy.require_confirmed:
                 switched = [target.after for plan in run.rehearsed for target in plan.targets.values()]
-                if silent := [c for c in self.consumers(run, survey, switched) if c.silence]:
-                    raise Refused(
-                        "--require-confirmed is set, and these cannot confirm: "
-                        + words.listed(f"{consumer} ({consumer.silence})" for consumer in silent)
-                        + ".",
-                        " ".join(
-                            [*fixes(silent), "To wait for them instead, leave out --require-confirmed."]
-                        ),
-                    )
+                self.require_confirmed(run, survey, switched)
+
+    def require_confirmed(self, run: Run, survey: Survey, switched: list[Instance]) -> None:
+        if silent := [consumer for consumer in self.consumers(run, survey, switched) if consumer.silence]:
+            raise Refused(
+                "--require-confirmed is set, and these cannot confirm: "
+                + words.listed(f"{consumer} ({consumer.silence})" for consumer in silent)
+                + ".",
+                " ".join([*fixes(silent), "To wait for them instead, leave out --require-confirmed."]),
+            )
 
     def consumers(self, run: Run, survey: Survey, switched: list[Instance]) -> list[Consumer]:
         seen_consumers = SeenConsumers(self.nacos.has_grpc).update(read_evidence(self.nacos, run.service))
@@ -99,14 +105,18 @@ class Rollout:
         self._wait(runs, lambda safety: safety.followed, watch)
 
     def wait_until_safe_to_stop(
-        self, runs: Sequence[Run], watch: Watch = lambda: None, result: str = "done"
+        self,
+        runs: Sequence[Run],
+        watch: Watch = lambda: None,
+        result: str = "done",
+        amend: Amend = lambda journal: None,
     ) -> None:
         """Return when the guarantee holds, and the record says so."""
         waits = not self.options.policy.no_wait
         while True:
             if waits:
                 self._wait(runs, lambda safety: not safety.missing, watch)
-            if all(each(partial(_finish, result=result, waited=waits), runs)):
+            if all(each(partial(_finish, result=result, waited=waits, amend=amend), runs)):
                 self.has_answer = waits
                 return
             if clock.monotonic() > self.deadline:
@@ -144,12 +154,13 @@ class Rollout:
             raise with_changes(failure, self.runs, self.options.again) from None
 
 
-def _finish(run: Run, result: str, waited: bool) -> bool:
+def _finish(run: Run, result: str, waited: bool, amend: Amend) -> bool:
     assert run.plan
     confirms_release = run.plan.confirms_release
 
     def record(journal: Journal) -> None:
         note_safe(journal, run.confirmation.safety)
+        amend(journal)
         if confirms_release and waited:
             journal.move_release("confirm")
         elif confirms_release and journal.release and journal.release.phase in ("closing", "rolling-back"):

@@ -18,7 +18,7 @@ from nacosctl.model.journal import Entry, Journal
 from nacosctl.model.registry import SNAPSHOT_LAG, Instance
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
-from nacosctl.planning import supersede
+from nacosctl.planning import roll_story, supersede
 from nacosctl.planning.avoided_label import check_still_called
 from nacosctl.planning.expected import check_expected
 from nacosctl.planning.plan import Plan, Planner, Target, check_floor
@@ -38,6 +38,7 @@ class Run:
         self.rehearsed: list[Plan] = []
         self.seen: Survey | None = None
         self.is_undoing = False  # its own release, which has failed
+        self.roll_run: str | None = None  # its name in the roll that it carries out
         self.progress = progress
         self._planner: Planner | None = None
         self._entry: Entry | None = None
@@ -217,6 +218,8 @@ class Run:
     def _store(self, journal: Journal, result: str = "started", lease: Lease | None = None) -> None:
         entry = self._entry or self.options.entry(int(self.nacos.now()))
         self._entry = replace(entry, result=result, changed=len(self.writer.sent))
+        if journal.roll and journal.roll.run == self.roll_run:
+            self._entry = replace(self._entry, progress=roll_story.count(journal.roll))
         journal.log(self._entry)
         self.reader.record.write(journal, (lease or self.lease).keep)
 

@@ -21,7 +21,9 @@ def switch_of(survey: Survey, members: Sequence[Member], served_at: Mapping[int,
 
     def when(member: Member) -> float:
         known = entry(member)
-        age = max(survey.now - known.served - CLOCK_MARGIN, 0) if known.served else 0
+        # What a run has confirmed must not look unconfirmed to the next one for the sake of a margin.
+        margin = -1 if known.confirmed else CLOCK_MARGIN
+        age = max(survey.now - known.served - margin, 0) if known.served else 0
         return served_at.get(known.mark, now - age)
 
     latest = max((entry(member).mark for member in members), default=0)

@@ -1,4 +1,4 @@
-"""Recording a promote that has switched nothing, so that a failure hook's `rollback` spares the release before it."""
+"""Recording a release that has switched nothing, so that a failure hook's `rollback` spares the release before it."""
 
 import contextlib
 from functools import partial
@@ -7,6 +7,7 @@ from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.errors import Failure, Locked, NacosFailure, Refused
 from nacosctl.model.journal import Journal
+from nacosctl.planning.roll_start import last_roll
 
 
 class Attempt:
@@ -41,7 +42,9 @@ class Attempt:
 
     def _is_anothers(self, journal: Journal, version: str, has_failed: bool) -> bool:
         """Whether a bare `rollback` would now undo a release that this run has no part in."""
-        release = journal.release
+        release, roll = journal.release, last_roll(journal)
+        if roll:
+            return roll.phase == "done" and not roll.undo
         if not release or release.undone:
             return False
         if version not in ("", release.version):

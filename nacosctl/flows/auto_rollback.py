@@ -16,7 +16,7 @@ from nacosctl.errors import (
     TimedOut,
 )
 from nacosctl.flows import rollback
-from nacosctl.gates.gatekeeper import GateFailed
+from nacosctl.gates.checklist import GateFailed
 from nacosctl.planning import promote_plan, rollback_plan
 from nacosctl.planning.promote_plan import Goal
 from nacosctl.store.lease import LeaseLost

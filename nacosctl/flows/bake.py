@@ -1,15 +1,16 @@
 """Staying at a step of a release, once consumers have followed it, while the gates watch."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from nacosctl import clock
 from nacosctl.confirm.consumers import LAG_1X
 from nacosctl.engine.rollout import Rollout
+from nacosctl.engine.run import Run
 from nacosctl.flows.promotion import Promotion, Request
-from nacosctl.gates.gatekeeper import GateFailed
+from nacosctl.gates.checklist import GateFailed
 from nacosctl.model.journal import Journal
 from nacosctl.planning.promote_plan import ALL
 from nacosctl.polling import Poll, wait
@@ -25,22 +26,29 @@ def bake(rollout: Rollout, request: Request, promotions: Sequence[Promotion], st
     for one in promotions:
         rollout.progress.step(f"{one.run.service}: {one.headline()}")
     baked = min(run.seen.journal.release.baked for run in runs if run.seen and run.seen.journal.release)
-    end = clock.monotonic() + max(request.bake - baked, 0)
+
+    def check(deciding: bool) -> list[str]:
+        return [text for one in promotions for text in one.gatekeeper.check(step, True, deciding)]
+
+    stay(rollout, runs, request.bake - baked, check)
+    for run in runs if request.observes else ():
+        run.finish("started", partial(_note_baked, request=request))
+    rollout.give_time()
+
+
+def stay(rollout: Rollout, runs: Sequence[Run], seconds: float, check: Callable[[bool], list[str]]) -> None:
+    """For so long, and then until the gates have decided. `check` is told whether the time is over."""
+    end = clock.monotonic() + max(seconds, 0)
 
     def look() -> Poll[list[str]]:
         left = end - clock.monotonic()
         rollout.hear(runs, "Baking" if left > 0 else "Checking the gates", max(left, 0) or None)
-        undecided = [
-            text for one in promotions for text in one.gatekeeper.check(step, True, deciding=left <= 0)
-        ]
+        undecided = check(left <= 0)
         return Poll(undecided, left <= 0 and not undecided, pause=1 if left <= 0 else min(0.3, left))
 
     last = wait(look, end + min(DATA_PATIENCE, rollout.options.timeout))
     if not last.done:
         raise GateFailed("\n".join(last.state))
-    for run in runs if request.observes else ():
-        run.finish("started", partial(_note_baked, request=request))
-    rollout.give_time()
 
 
 def watch_gates(promotions: Sequence[Promotion], step: int) -> None:

@@ -15,7 +15,7 @@ from nacosctl.flows.promotion import Promotion, Request, promotion_of
 from nacosctl.flows.readiness import wait_until_ready
 from nacosctl.flows.warm_up import note_who_cannot_ramp, wait_until_warm
 from nacosctl.gates.work import wait_until_work_has_started
-from nacosctl.planning import missing, newcomer, promote_plan
+from nacosctl.planning import missing, newcomer, promote_plan, roll_plan
 from nacosctl.planning.promote_plan import ALL
 
 
@@ -88,6 +88,8 @@ def _prepare(rollout: Rollout, request: Request, attempt: Attempt) -> dict[Run, 
     pipeline, waits = request.settings.pipeline, not rollout.options.policy.no_wait
     versions = attempt.versions
     for run, survey in surveys.items():
+        if not rollout.options.force:
+            roll_plan.refuse_during_a_roll(survey)
         versions[run] = request.version or newcomer.find(survey, pipeline, waits)
         if not survey.of(versions[run]):
             raise missing.no_version(survey, versions[run])

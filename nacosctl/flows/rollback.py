@@ -7,13 +7,28 @@ from functools import partial
 from nacosctl import words
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
+from nacosctl.flows.roll.going_back import go_back, roll_to_undo
+from nacosctl.flows.roll.rolling import Request
 from nacosctl.model.survey import Survey
 from nacosctl.planning import rollback_plan
 from nacosctl.planning.plan import Planner
 from nacosctl.planning.rollback_plan import Undo
 
 
-def rollback(rollout: Rollout, only: str | None, to: str | None, min_instances: int | None) -> None:
+def rollback(
+    rollout: Rollout, only: str | None, to: str | None, min_instances: int | None, undo_roll: Request
+) -> None:
+    surveys = rollout.survey()
+    for survey in surveys.values():
+        if roll := roll_to_undo(survey, only, to):
+            go_back(rollout, survey, roll, undo_roll)
+            return
+    _undo_release(rollout, surveys, only, to, min_instances)
+
+
+def _undo_release(
+    rollout: Rollout, surveys: dict[Run, Survey], only: str | None, to: str | None, min_instances: int | None
+) -> None:
     def choose(survey: Survey) -> Undo | None:
         pipeline = rollout.options.origin.pipeline
         if to is None and rollback_plan.has_nothing_to_undo(survey, only, pipeline):
@@ -25,7 +40,6 @@ def rollback(rollout: Rollout, only: str | None, to: str | None, min_instances: 
         )
         return undo and replace(undo, force=rollout.options.force, min_instances=min_instances)
 
-    surveys = rollout.survey()
     undos = {run: undo for run, survey in surveys.items() if (undo := choose(survey))}
     for run, survey in surveys.items():
         if run not in undos and only is not None and survey.serving(only):

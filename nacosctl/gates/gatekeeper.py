@@ -1,28 +1,18 @@
 """Running a promote's gates for one service."""
 
-import math
 from collections.abc import Sequence
 
 from nacosctl import clock
 from nacosctl.engine.run import Run
-from nacosctl.errors import Refused
+from nacosctl.gates.checklist import GRACE, Checklist, GateFailed
 from nacosctl.gates.gate import Candidate, Gate
-from nacosctl.model.survey import Member
 from nacosctl.planning import newcomer
-from nacosctl.protocol.reports import ProviderReport
-
-# One that has just died may be on its way back, and a registration that moves between nodes blinks.
-GRACE = 2.0
-
-
-class GateFailed(Refused):
-    code = "gate_failed"
 
 
 class Gatekeeper:
     def __init__(self, run: Run, version: str, needed: int, gates: Sequence[Gate]) -> None:
-        self._run, self._version, self._needed, self._gates = run, version, needed, gates
-        self._checked_at: dict[int, float] = {}
+        self._run, self._version, self._needed = run, version, needed
+        self._checklist = Checklist(run, gates)
         self._short_since: float | None = None
         self._out_at_start = self._taken_out()
         self._first_step: int | None = None
@@ -52,29 +42,12 @@ class Gatekeeper:
             self._version,
             step,
             instances,
-            self._reports(survey.of(self._version)),
+            self._checklist.reports(survey.of(self._version)),
             deciding,
-            self._reports(survey.of(*release.replaces) if release else []),
+            self._checklist.reports(survey.of(*release.replaces) if release else []),
             first_step=step == self._first_step and not self._was_canary,
         )
-        undecided, passed = [], []
-        for index, gate in enumerate(self._gates):
-            due = deciding or clock.monotonic() - self._checked_at.get(index, -math.inf) >= gate.every
-            if due and (has_traffic or not gate.needs_traffic):
-                finding = gate.check(candidate)
-                self._checked_at[index] = clock.monotonic()
-                if finding.state == "failed":
-                    raise GateFailed(f"{survey.service}: {gate.name} failed: {finding.evidence}")
-                if finding.state == "no data":
-                    undecided.append(f"{survey.service}: {gate.name} has no data: {finding.evidence}")
-                passed.append(f"{survey.service}: {gate.name} passed: {finding.evidence}".rstrip(": "))
-        for line in passed if deciding and not undecided else ():
-            self._run.progress.step(line)
-        return undecided
-
-    def _reports(self, members: list[Member]) -> dict[str, ProviderReport]:
-        heard = self._run.confirmation.providers()
-        return {process: report for one in members for process, report in heard.get(one.id, {}).items()}
+        return self._checklist.check(candidate, has_traffic)
 
     def _taken_out(self) -> int:
         survey = self._run.seen

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from nacosctl import clock, words
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
-from nacosctl.gates.gatekeeper import GateFailed
+from nacosctl.gates.checklist import GateFailed
 from nacosctl.model.survey import Member
 from nacosctl.polling import Poll, wait
 

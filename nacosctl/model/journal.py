@@ -4,13 +4,14 @@ from dataclasses import dataclass, field, replace
 
 from nacosctl.model import lifecycle
 from nacosctl.model.lifecycle import InstanceState, Phase, ReleaseEvent, VersionEvent, VersionState
+from nacosctl.model.roll import Roll
 from nacosctl.protocol import intent
-from nacosctl.protocol.codec import Unknown
+from nacosctl.protocol.codec import NOTHING, Unknown
 
 FORMAT = 1
 MAX_HISTORY = 100
 MAX_ATTEMPTS = 20
-NOTHING = Unknown()
+ROLL_COUNTS_CALLS = "nacosctl:roll"  # companions count calls while any version is a canary
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,7 @@ class Entry:
     version: str = ""  # of the release that it made or undid
     before: list[str] = field(default_factory=list)  # the versions that served
     after: list[str] = field(default_factory=list)
+    progress: str = ""  # of a roll
     unknown: Unknown = NOTHING
 
 
@@ -117,6 +119,7 @@ class Journal:
     versions: dict[str, Version] = field(default_factory=dict)
     instances: dict[str, InstanceEntry] = field(default_factory=dict)
     release: Release | None = None
+    roll: Roll | None = None
     # By pipeline: the version of a promote that has switched nothing, so that its failure hook undoes nothing.
     attempts: dict[str, str] = field(default_factory=dict)
     history: list[Entry] = field(default_factory=list)
@@ -130,7 +133,23 @@ class Journal:
     def intent(self) -> intent.Intent:
         states: dict[str, str] = {name: v.state for name, v in self.versions.items()}
         builds = {name: v.builds for name, v in self.versions.items() if v.state == "live" and v.builds}
-        return intent.Intent(intent.FORMAT, self.version_key, states, builds)
+        if self.roll and self.roll.phase == "open" and self.roll.counts_calls:
+            states[ROLL_COUNTS_CALLS] = "canary"
+        return intent.Intent(intent.FORMAT, self.version_key, states, builds, self._replacing())
+
+    def _replacing(self) -> intent.Replacing | None:
+        """Who must come up offline: a roll's replacements, until they have passed their gates."""
+        if not self.roll:
+            return None
+        entries = (
+            (slot, self.instances.get(slot.now.id)) for slot in self.roll.batch.values() if slot.touched
+        )
+        addresses = [slot.now.instance.dialled for slot, entry in entries if not (entry and entry.enabled)]
+        if not (self.roll.phase == "open" and self.roll.at(*lifecycle.AWAITING_PROCESS)):
+            return intent.Replacing(addresses) if addresses else None
+        known = {build for version in self.versions.values() for build in version.builds}
+        known |= {slot.now.build for slot in self.roll.at("waiting", "done").values()} - {""}
+        return intent.Replacing(addresses, sorted(known), self.roll.expecting_until)
 
     def state(self, version: str) -> VersionState | None:
         return self.versions[version].state if version in self.versions else None

@@ -69,9 +69,7 @@ ROLL: dict[RollEvent, tuple[Transition[RollPhase], ...]] = {
 
 # An instance's way through a roll. The command runs while it is "replacing", and it is online again from "trying" on.
 Stage = Literal["waiting", "draining", "replacing", "starting", "checking", "trying", "done", "failed"]
-StageEvent = Literal[
-    "take offline", "run", "exit 0", "new process", "put online", "pass", "fail", "hold", "again"
-]
+StageEvent = Literal["take offline", "run", "exit 0", "new process", "put online", "pass", "fail", "again"]
 IN_BATCH: tuple[Stage, ...] = ("draining", "replacing", "starting", "checking", "trying", "failed")
 AWAITING_PROCESS: tuple[Stage, ...] = ("replacing", "starting")
 
@@ -83,7 +81,5 @@ STAGE: dict[StageEvent, tuple[Transition[Stage], ...]] = {
     "put online": (Transition(("checking",), "trying"),),
     "pass": (Transition(("trying",), "done"),),
     "fail": (Transition(("replacing", "starting", "checking", "trying", "done"), "failed"),),
-    # Another instance of its batch has failed.
-    "hold": (Transition(("trying",), "checking"),),
     "again": (Transition(("done",), "waiting"),),
 }

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 from nacosctl.model import lifecycle
 from nacosctl.model.lifecycle import RollEvent, RollPhase, Stage, StageEvent
 from nacosctl.model.registry import Instance, address_of, cluster_of
-from nacosctl.protocol.codec import Unknown
-
-NOTHING = Unknown()
+from nacosctl.protocol.codec import NOTHING, Unknown
 
 
 @dataclass(frozen=True)

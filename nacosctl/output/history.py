@@ -21,7 +21,10 @@ def history(nacos: Nacos, surveys: list[Survey], limit: int) -> Result:
             yield text.plain("Nothing has been switched with nacosctl yet.")
         for service, entry in entries:
             what = f"{service}: {entry.command}" if len(surveys) > 1 else entry.command
-            changed = _versions(entry) + f", {words.count(entry.changed, 'instance')} changed"
+            changed = (
+                _versions(entry)
+                + f", {entry.progress or words.count(entry.changed, 'instance') + ' changed'}"
+            )
             yield Text.assemble(
                 (words.moment(entry.at), "dim"),
                 "  ",
@@ -42,6 +45,7 @@ def history(nacos: Nacos, surveys: list[Survey], limit: int) -> Result:
             "command": entry.command,
             "result": entry.result,
             "changed": entry.changed,
+            "progress": entry.progress or None,
             "version": entry.version or None,
             "before": [name or None for name in entry.before],
             "after": [name or None for name in entry.after],

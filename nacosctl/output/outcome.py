@@ -10,7 +10,7 @@ from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.flows.status import assess
 from nacosctl.model.registry import Service
-from nacosctl.output import text, verdicts
+from nacosctl.output import roll, text, verdicts
 from nacosctl.output.result import (
     Block,
     Json,
@@ -40,11 +40,17 @@ def outcome(rollout: Rollout) -> Result:
         if dry_run and changes:
             yield _plan_table(changes, len(heard) > 1)
         tables = list(verdicts.tables(heard))
+        if rollout.roll:
+            tables[:0] = Text(), roll.table(rollout.roll, rollout.batches if dry_run else ())
         yield from tables + [Text()] * bool(tables)
         yield from map(text.note, notes)
 
     def conclusion() -> Iterator[Block]:
-        if dry_run:
+        if dry_run and rollout.roll:
+            yield text.plain(
+                f"Dry run: no command was run, and nothing was changed. Then: {rollout.headline}"
+            )
+        elif dry_run:
             yield text.plain(
                 f"Dry run: {words.count(len(changes), 'change')} planned, none made. Then: {rollout.headline}"
             )
@@ -86,7 +92,10 @@ def outcome(rollout: Rollout) -> Result:
         "safe_to_stop": safety_json(list(heard.values()), is_final=rollout.has_answer),
         "notes": notes,
     }
-    return Result(document, blocks, conclusion, is_news=bool(changes) or any(map(_moved, rollout.runs)))
+    if rollout.roll:
+        document["roll"] = roll.roll_json(rollout.roll, rollout.batches, rollout.output)
+    is_news = bool(changes or rollout.roll) or any(map(_moved, rollout.runs))
+    return Result(document, blocks, conclusion, is_news)
 
 
 def _moved(run: Run) -> bool:

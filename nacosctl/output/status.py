@@ -16,9 +16,12 @@ from nacosctl.output.result import (
     Result,
     View,
 )
+from nacosctl.output.roll import table as roll_table
 from nacosctl.output.safety import stoppable
 from nacosctl.output.status_json import status_json
 from nacosctl.output.verdicts import UNNAMED
+from nacosctl.planning import roll_story
+from nacosctl.planning.roll_start import last_roll
 from nacosctl.planning.versions import VersionRow
 
 LEAD = 9
@@ -50,6 +53,9 @@ def _service(nacos: Nacos, status: Status, view: View, several: bool) -> Iterato
             ("VERSION", "STATE", "SHARE", "ONLINE", "HEALTHY", "COMPANION"),
             (_version_row(status, row, view) for row in status.versions),
         )
+        yield Text()
+    if (roll := status.survey.journal.roll) and roll.phase != "done":
+        yield roll_table(roll)
         yield Text()
     yield text.table(("CONSUMER", "ADDRESS", "STACK", "AT A SWITCH"), _consumer_rows(status.consumers))
     yield Text()
@@ -132,6 +138,8 @@ def _weight_note(status: Status) -> list[str]:
 def _release(status: Status) -> str:
     survey = status.survey
     release = survey.journal.release
+    if roll := last_roll(survey.journal):
+        return f"{roll_story.progress(roll)}; begun {_roughly(survey.now - roll.started)} ago"
     if not release:
         return "none recorded"
     new, old = words.label(release.version), words.labels(release.replaces)

@@ -10,7 +10,9 @@ from nacosctl.output.result import (
     server_json,
     standing_json,
 )
+from nacosctl.output.roll import roll_json
 from nacosctl.output.safety import safety_json
+from nacosctl.planning.roll_start import last_roll
 
 
 def status_json(nacos: Nacos, statuses: list[Status], several: bool) -> Json:
@@ -31,7 +33,9 @@ def status_json(nacos: Nacos, statuses: list[Status], several: bool) -> Json:
 
 def _service_json(status: Status, several: bool) -> Json:
     service = status.survey.service if several else None
+    roll = last_roll(status.survey.journal)
     return standing_json(status, shares=True) | {
+        "roll": roll and roll_json(roll),
         "drift": [
             {"kind": drift.kind, "message": drift.text, "repairable": bool(drift.repair)}
             for drift in status.drift

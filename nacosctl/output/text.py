@@ -10,10 +10,20 @@ from nacosctl.output.grid import Column, Grid
 
 STYLES = {
     "green": ("live", "online", "confirmed", "confirms", "drained", "healthy", "done"),
-    "yellow": ("canary", "pending", "draining", "started", "taken"),
+    "yellow": (
+        "canary",
+        "pending",
+        "draining",
+        "started",
+        "taken",
+        "replacing",
+        "starting",
+        "checking",
+        "trying",
+    ),
     "cyan": ("standby", "new", "watching", "assumed"),
-    "red": ("rejected", "unhealthy", "rolled", "partly", "not", "cancelled"),
-    "dim": ("offline", "retired", "unknown"),
+    "red": ("rejected", "unhealthy", "rolled", "partly", "not", "cancelled", "failed", "roll"),
+    "dim": ("offline", "retired", "unknown", "waiting"),
 }
 _STYLE_OF = {word: style for style, state_words in STYLES.items() for word in state_words}
 # Runners obey ##[...], ##vso[...] and ##teamcity[...] anywhere, and ::name:: at the start of a line.

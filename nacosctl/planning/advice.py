@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from nacosctl import words
+from nacosctl.model.roll import Roll
 from nacosctl.model.survey import Survey
 from nacosctl.planning import newcomer
 from nacosctl.planning.drift import Drift
+from nacosctl.planning.roll_start import last_roll
 from nacosctl.planning.versions import VersionRow
 
 
@@ -16,7 +18,9 @@ class Advice:
 
 
 def advise(survey: Survey, rows: list[VersionRow], drift: list[Drift]) -> list[Advice]:
-    release = survey.journal.release
+    release, roll = survey.journal.release, last_roll(survey.journal)
+    if roll:
+        return _after_a_roll(survey, roll, rows, drift)
     if release and release.phase == "rolling-back" and release.under_way:
         return [Advice("finish the rollback", ("rollback",))]
     standing = release.replaces if release and not release.undone else []
@@ -28,12 +32,7 @@ def advise(survey: Survey, rows: list[VersionRow], drift: list[Drift]) -> list[A
             Advice(f"finish the release of {name}", ("promote", "--version", name)),
             *undo,
         ]
-    repairs = [Advice("repair the drift", ("guard", "--once"))] if any(one.repair for one in drift) else []
-    repairs += [
-        Advice("if it should serve", ("online", "--instance", one.member.instance.address))
-        for one in drift
-        if one.kind == "taken_out" and one.member
-    ][:1]
+    repairs = _repairs(drift)
     if not any(instance.serving for instance in survey.instances):
         repairs += undo
     forward = [step for row in rows for step in _forward(survey, row)]
@@ -46,6 +45,27 @@ def advise(survey: Survey, rows: list[VersionRow], drift: list[Drift]) -> list[A
     return list(
         dict.fromkeys((repairs + forward or [deploy]) + (undo if release and not release.guessed else []))
     )
+
+
+def _after_a_roll(survey: Survey, roll: Roll, rows: list[VersionRow], drift: list[Drift]) -> list[Advice]:
+    go_on, go_back = ("roll", "--exec", "COMMAND"), ("rollback", "--undo-exec", "COMMAND")
+    if roll.phase != "done" and roll.undo:
+        return [Advice("finish the undo, unless it is running", go_back)]
+    if roll.phase != "done":
+        return [
+            Advice("finish the roll, unless it is running", go_on),
+            Advice("put the old build back", go_back),
+        ]
+    forward = [step for row in rows for step in _forward(survey, row)]
+    return _repairs(drift) + forward or [Advice("roll out the next build", go_on)]
+
+
+def _repairs(drift: list[Drift]) -> list[Advice]:
+    repairs = [Advice("repair the drift", ("guard", "--once"))] if any(one.repair for one in drift) else []
+    taken_out = [one.member.instance.address for one in drift if one.kind == "taken_out" and one.member]
+    return repairs + [
+        Advice("if it should serve", ("online", "--instance", address)) for address in taken_out[:1]
+    ]
 
 
 def _forward(survey: Survey, row: VersionRow) -> list[Advice]:

@@ -45,7 +45,12 @@ def _of_state(
             return None
         how = "on standby" if state == "standby" else "not released" if state == "offline" else state
         return Drift("online", f"{address} is online, but {version} is {how}", member, "offline")
-    if state != "live" or known.state in ("out", "paused") or is_under_way(survey):
+    if (
+        state != "live"
+        or known.state in ("out", "paused")
+        or is_under_way(survey)
+        or _is_rolled(survey, member)
+    ):
         return None
     if survey.is_other_build(member):
         return Drift("build", f"{address} is offline, and runs another build than the live {version}", member)
@@ -66,6 +71,11 @@ def _of_state(
             return Drift("dropped", text, member, "online")
         cause += ", or Nacos has dropped its switch"
     return Drift("taken_out", f"{address} is offline, but {version} is live; {cause}", member)
+
+
+def _is_rolled(survey: Survey, member: Member) -> bool:
+    roll = survey.journal.roll
+    return bool(roll and any(slot.now.id == member.id for slot in roll.batch.values()))
 
 
 def _may_be_dropped(survey: Survey, member: Member) -> bool:
@@ -113,7 +123,9 @@ def _of_label(survey: Survey, member: Member) -> Drift | None:
 
 def is_under_way(survey: Survey) -> bool:
     """Whether a release has instances offline on purpose, or has yet to enable them."""
-    release = survey.journal.release
+    release, roll = survey.journal.release, survey.journal.roll
+    if roll and roll.phase == "open" and survey.now < roll.expecting_until:
+        return True
     return survey.journal.writing or bool(release and release.under_way and release.phase != "closing")
 
 

@@ -108,6 +108,7 @@ def _open_release(plan: Plan, goal: Goal) -> None:
         journal.release = replace(own, replaces=sorted({*own.replaces, *others}))
     elif others or not journal.is_on(version):
         releases.begin(plan, version, others, goal.settings)
+        plan.journal.roll = None
     journal.forget_attempt(goal.settings.pipeline)
     plan.owns_release = True
 

@@ -130,6 +130,7 @@ def bring_back(survey: Survey, undo: Undo) -> Plan:
     phase = last.phase if last and last.version == undo.release.version else "open"
     journal.release = replace(undo.release, phase=phase, no_wait=False).after("roll back")
     journal.forget_attempt("")
+    journal.roll = None
     plan.owns_release = True
     return plan
 

@@ -17,6 +17,9 @@ class Unknown:
     fields: dict[str, Any] = dataclasses.field(default_factory=dict)
 
 
+NOTHING = Unknown()
+
+
 def dumps(value: object) -> str:
     """ASCII JSON without the fields that hold their default."""
     return json.dumps(value, default=_set_fields, separators=(",", ":"))

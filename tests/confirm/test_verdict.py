@@ -1,15 +1,20 @@
 """The judgement of evidence, on a clock that the test sets."""
 
+from types import SimpleNamespace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nacosctl.confirm.consumers import SeenConsumers
-from nacosctl.confirm.verdict import Judge, Policy, Switch
+from nacosctl.confirm.confirmation import Confirmation
+from nacosctl.confirm.verdict import Policy, Switch
 from nacosctl.model.evidence import Evidence
-from nacosctl.model.registry import Instance, Subscriber
+from nacosctl.model.journal import InstanceEntry, Journal
+from nacosctl.model.registry import Instance, Service, Subscriber
+from nacosctl.model.survey import Member, Survey
 from nacosctl.protocol.digest import digest
 from nacosctl.protocol.reports import ConsumerReport, ProviderReport
 
+SERVICE = Service("DEFAULT_GROUP", "orders")
 OLD, NEW = Instance("127.0.0.1", 1, enabled=False), Instance("127.0.0.1", 2)
 CALLER, SERVER, MARK = "c" * 12, "5" * 12, 7
 WITHOUT_OLD, WITH_OLD = digest([(NEW.dialled, 1)]), digest([(NEW.dialled, 1), (OLD.dialled, 1)])
@@ -28,8 +33,12 @@ def evidence(consumer=None, provider=None, subscribers=(), **more):
 
 
 def judge(**policy):
-    one = Judge(Switch([OLD], MARK, served_at=0), Policy(**policy), SeenConsumers(has_grpc=True))
-    return lambda seen, now: one.verdict([OLD, NEW], seen, now)
+    one = Confirmation(SimpleNamespace(has_grpc=True), SERVICE, Policy(**policy))
+    members = [Member(OLD, "v1"), Member(NEW, "v2")]
+    entries = {OLD.id: InstanceEntry("v1", "offline", mark=MARK), NEW.id: InstanceEntry("v2", "online")}
+    survey = Survey(SERVICE, members, Journal(1, "", "", "version", instances=entries), None, 0)
+    one.open(Switch([OLD], MARK, served_at=0), members[:1])
+    return lambda seen, now: one.weigh(survey, seen, now)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)

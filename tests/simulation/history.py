@@ -3,7 +3,10 @@
 import itertools
 import random
 
+from greenlet import getcurrent
+
 from tests.simulation.pipeline import start
+from tests.simulation.scripts import Script
 from tests.simulation.world import World
 
 # nacosctl cannot know of what happened after its last read, and reads lag.
@@ -37,7 +40,9 @@ class History:
 
     def play(self, length):
         for _ in range(length):
-            self.chance.choice([self.release] * 4 + [self.by_hand, self.by_hand, self.race, self.stop])()
+            self.chance.choice(
+                [self.release] * 4 + [self.by_hand, self.by_hand, self.race, self.stop, self.roll, self.roll]
+            )()
             self.world.clock.pause(self.chance.choice([0.6, 0.6, 30, 100]))
             if self.faults:
                 raise Violation(f"seed {self.seed}: {self.faults[0]}\n" + "\n".join(self.log))
@@ -68,6 +73,35 @@ class History:
             self._play(("rollback", (), {"pipeline": pipeline}), calm=True)
             if not first.flipped_ports:
                 self._check_hook(before)
+
+    def roll(self):
+        """A pipeline that releases in place, and after a failure retries, undoes or gives up."""
+        chance, number = self.chance, next(self._numbers)
+        script = Script(
+            f"b{number}",
+            label=chance.choice([None, None, f"v{number}"]),
+            starting=chance.choice([1, 1, 1, 70]),
+            returns=chance.choice(["at once", "when stopped", "when started"]),
+            moves=chance.random() < 0.2,
+            graceful=chance.random() < 0.7,
+            faults={
+                chance.randint(1, 8): chance.choice(
+                    ["exit 1", "hang", "nothing", "never registers", "unhealthy"]
+                )
+            },
+            on_stop=self._check_restart,
+        )
+        settings = {
+            "exec": script,
+            "pipeline": chance.choice(["", str(next(self._pipelines))]),
+            "check_cmd": chance.choice([(), (), ("true",), ("false",), ("calls",)]),
+            "exec_timeout": 90,
+            "timeout": 90,
+        }
+        commands = [("roll", (), settings)] * chance.choice([1, 1, 1, 2])
+        if self._play(*commands).code not in (0, 4):
+            restore = Script(f"before{number}", on_stop=self._check_restart)
+            self._play(chance.choice([commands[0], ("rollback", (), {"undo_exec": restore, "timeout": 90})]))
 
     def by_hand(self):
         self._play(self._command())
@@ -132,6 +166,7 @@ class History:
             after = chance.choice([0, 0.003, 0.4, 3]) * len(started)
             command = start(self.world, verb, *ports, after=after, **settings | hooks)
             command.flipped_ports, command.is_alone = [], len(commands) == 1
+            command.found_capacity = len(self.world.serving())
             command.found_serving = self._serving_versions()
             self._note(f"{verb} {ports} {settings}")
             started.append(command)
@@ -177,6 +212,8 @@ class History:
             return
         command.flipped_ports.append(after.port)
         world.at(after.port).switched = (command, world.now)
+        if command.verb == "roll" and after.enabled and "false" in command.settings["check_cmd"]:
+            self.faults.append(f"{after.port} went online past a failing gate")
         if before.serving and not world.serving() and not self._was_disturbed():
             self.faults.append(f"{command.verb} emptied the service")
 
@@ -204,6 +241,8 @@ class History:
         stopped = [one for one in self.world.running() if one.port in ports]
         if command.verb == "promote":
             stopped += self._check_promoted(command)
+        elif command.verb == "roll":
+            self._check_rolled(command)
         elif command.verb in ("offline", "wait", "retire") and not command.settings.get("no_wait"):
             named = [port for _, port in command.settings["instance"]]
             version = command.settings.get("version")
@@ -241,6 +280,24 @@ class History:
             return []
         self._released.add(version)
         return [one for one in world.running() if one.version in replaced]
+
+    def _check_rolled(self, command):
+        world, script = self.world, command.settings["exec"]
+        old = [port for port in world.serving() if world.at(port).build != script.build]
+        if self._was_disturbed(world.now - command.started + 200):
+            return
+        if old:
+            self.faults.append(f"roll left the old build serving at {old}")
+        if len(world.serving()) < command.found_capacity:
+            self.faults.append("roll ended with fewer instances than it found")
+
+    def _check_restart(self, process):
+        self._note(f"  the script stops {process.port}")
+        world = self.world
+        if not self._was_disturbed(60):
+            self._check_safe(getcurrent().command, process)
+            if not world.serving() - {process.port}:
+                self.faults.append("the last instance was restarted")
 
     def _check_safe(self, command, process):
         world = self.world

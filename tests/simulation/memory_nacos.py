@@ -52,6 +52,15 @@ class MemoryNacos(Driver):
         self._write()
         self._world.switch(self._actor, after.port, after.enabled, after.weight)
 
+    def put(self, service, instance):
+        self._write()
+        self._world.switch_absent(instance.port, instance)
+
+    def connection_of(self, service, instance):
+        self._actor.request()
+        _, process = self._world.registered.get(instance.port, (None, None))
+        return process.id if process and self._world.tells_connections else ""
+
     def register(self, service, instance):
         self._write()
         if "mark" in instance.metadata:

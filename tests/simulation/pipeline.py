@@ -17,11 +17,13 @@ from nacosctl.cli.settings.table import Settings
 from nacosctl.engine.origin import Origin
 from nacosctl.errors import Cancelled, Failure
 from nacosctl.gates.gate import Finding
+from nacosctl.gates.http import HttpGate
 from nacosctl.nacos import node, parallel
 from nacosctl.nacos.client import Nacos
 from nacosctl.protocol import names
 from tests.simulation.memory_nacos import GROUP, SERVICE, MemoryNacos
 from tests.simulation.scheduler import EPOCH
+from tests.simulation.scripts import Shell
 from tests.simulation.world import IP
 
 LATENCY = 0.002
@@ -98,7 +100,7 @@ class Command:
     def waiting(self, *_, **__):
         pass
 
-    counting = announce = keep_secret = rolling = waiting
+    counting = announce = keep_secret = rolling = output = waiting
 
 
 @dataclass
@@ -148,7 +150,9 @@ def simulated():
         patch.object(parallel, "WIDTH", 1),
         patch.object(Nacos, "_retried", lambda self, call, tries: call()),  # this Nacos always answers
         patch.object(node, "detect", _connect),
-        patch("nacosctl.cli.commands.promote.CommandGate", Check),
+        patch("nacosctl.cli.settings.gates.CommandGate", Check),
+        patch("nacosctl.flows.roll.commands.Shell", Shell),
+        patch.object(HttpGate, "check", lambda self, candidate: Finding("passed")),
     ):
         yield
 

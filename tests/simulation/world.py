@@ -58,6 +58,7 @@ class World:
         self.consumers = []
         self.configs = {}
         self.marks = []
+        self.tells_connections = True
         self.warm_ups = []
         self.on_write = lambda actor, before, after: None
         self._times, self._lists = [-math.inf], [{}]
@@ -84,6 +85,10 @@ class World:
     def listed(self, when):
         """What was registered at that time."""
         return self._lists[bisect.bisect_right(self._times, when) - 1]
+
+    def since(self, when):
+        """Every list from then on."""
+        return self._lists[bisect.bisect_right(self._times, when) - 1 :]
 
     def is_online(self, process, when=math.inf):
         instance, owner = self.listed(when).get(process.port, (None, None))
@@ -145,6 +150,11 @@ class World:
             self._switched[port] = (after, math.inf)
             self._put(port, after, process)
             self.on_write(actor, before, after)
+
+    def switch_absent(self, port, instance):
+        """Nacos forgets a switch a minute after its instance has gone, also one that is written within that minute."""
+        _, since = self._switched.get(port, (None, -math.inf))
+        self._switched[port] = (instance, since if self.now - since < KEPT_FOR else math.inf)
 
     def _put(self, port, instance, process):
         before, owner = self.registered.get(port, (None, None))

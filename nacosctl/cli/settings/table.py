@@ -132,6 +132,7 @@ class Settings:
         None, values.text, "COMMAND", "Shell command that puts the old build back, should the roll fail.", private=True)
     exec_timeout: float = setting(900.0, values.duration, "TIME", "How long one such command may run. Default: 15m.")
     batch: tuple[int, bool] = setting((1, False), values.batch, "N|N%", "How many instances at a time. Default: 1.")
+    start_over: bool = flag("Give up an unfinished roll, and begin anew with what is registered.")
     warm_up: float = setting(
         0.0, values.duration, "TIME", "Ramp up the share of each instance that goes online, over this time.")
 

@@ -1,0 +1,115 @@
+"""`roll` beside a script of curl, sleep and a health poll: Spring applications with one label, under load."""
+
+import threading
+import time
+from collections.abc import Callable
+
+import httpx
+
+from benchmarks.measure import chosen, curl_loop, finish, fresh, heading, row, switch_call
+from testbed import spring
+from testbed.cli import Nacosctl
+from testbed.hosts import Hosts
+from testbed.load import Load
+from testbed.nacos import Nacos
+from testbed.process import wait_until
+from testbed.server import Server
+
+nacosctl = Nacosctl()
+
+
+class TimedHosts(Hosts[spring.Sample]):
+    """It adds up the time from each command's start until the new process answers, which no tool can save."""
+
+    restarting = 0.0
+
+    def replace(self, port: int, build: str) -> None:
+        began = time.monotonic()
+        super().replace(port, build)
+
+        def until_it_answers() -> None:
+            wait_until(lambda: _answers(port), "the new process", 300)
+            self.restarting += time.monotonic() - began
+
+        threading.Thread(target=until_it_answers, daemon=True).start()
+
+
+def _answers(port: int) -> bool:
+    try:
+        return httpx.get(_health(port), trust_env=False, verify=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+def _health(port: int) -> str:
+    return f"http://127.0.0.1:{port}/actuator/stats"
+
+
+def _by_roll(nacos: Server, service: str, hosts: TimedHosts) -> float:
+    gate = ("--check-http", "/actuator/stats")
+    return finish(nacosctl.start(nacos, service, "roll", "--exec", hosts.command("new"), *gate)).seconds
+
+
+def _by_script(nacos: Server, service: str, hosts: TimedHosts) -> float:
+    seconds = 0.0
+    for port in list(hosts.running):
+        poll = f"until curl -sf {_health(port)}; do sleep 1; done"
+        restart = f"sleep 36; NACOSCTL_PORT={port}; {hosts.command('new')}; {poll}"
+        seconds += curl_loop(nacos, [switch_call(nacos, service, port, False)], then=restart)
+        seconds += curl_loop(nacos, [switch_call(nacos, service, port, True)])
+    return seconds
+
+
+def _measure(
+    nacos: Server,
+    how: Callable[[Server, str, TimedHosts], float],
+    count: int,
+    starter: bool,
+    down_for: float = 0,
+) -> None:
+    service = fresh("orders")
+
+    def make(build: str, port: int) -> spring.Sample:
+        label = {f"{spring.DISCOVERY}.metadata.build": build}
+        return spring.provider(nacos, service, "1.0.0", port=port, starter=starter, properties=label)
+
+    hosts = TimedHosts(count, make)
+    hosts.down_for = down_for
+    with (
+        hosts,
+        spring.consumer(nacos, service, starter=starter) as consumer,
+        Load(consumer.url, limit=3600) as load,
+    ):
+        load.wait_for(200)
+        seconds = how(nacos, service, hosts)
+        load.wait_for(40)
+    name = "`nacosctl roll`" if how is _by_roll else "curl, `sleep 36`, poll"
+    own = (seconds - hosts.restarting) / count
+    companion = "yes" if starter else "no"
+    row(nacos.kind, name, companion, count, hosts.restarting / count, own, f"{load.failed} of {load.total}")
+
+
+def quick(nacos: Server) -> None:
+    _measure(nacos, _by_roll, 6, starter=True)
+
+
+def slow(nacos: Server) -> None:
+    _measure(nacos, _by_roll, 6, starter=True, down_for=85)
+
+
+def stock(nacos: Server) -> None:
+    _measure(nacos, _by_roll, 2, starter=False)
+    _measure(nacos, _by_script, 2, starter=False)
+
+
+def main() -> None:
+    parts, kinds = chosen({"quick": quick, "slow": slow, "stock": stock}, __doc__)
+    heading("A roll", "Nacos", "By", "Companion", "Instances", "Restart", "Own time for each", "Failed calls")
+    for kind in kinds:
+        with Nacos(kind) as nacos, nacosctl:
+            for part in parts:
+                part(nacos)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""`roll`: replacing a service's instances in place, a batch at a time."""
