@@ -7,6 +7,7 @@ from nacosctl.model.lifecycle import InstanceState, Phase, ReleaseEvent, Version
 from nacosctl.model.roll import Roll
 from nacosctl.protocol import intent
 from nacosctl.protocol.codec import NOTHING, Unknown
+from nacosctl.protocol.intent import Replacing
 
 FORMAT = 1
 MAX_HISTORY = 100
@@ -137,7 +138,7 @@ class Journal:
             states[ROLL_COUNTS_CALLS] = "canary"
         return intent.Intent(intent.FORMAT, self.version_key, states, builds, self._replacing())
 
-    def _replacing(self) -> intent.Replacing | None:
+    def _replacing(self) -> Replacing | None:
         """Who must come up offline: a roll's replacements, until they have passed their gates."""
         if not self.roll:
             return None
@@ -146,10 +147,10 @@ class Journal:
         )
         addresses = [slot.now.instance.dialled for slot, entry in entries if not (entry and entry.enabled)]
         if not (self.roll.phase == "open" and self.roll.at(*lifecycle.AWAITING_PROCESS)):
-            return intent.Replacing(addresses) if addresses else None
+            return Replacing(addresses) if addresses else None
         known = {build for version in self.versions.values() for build in version.builds}
         known |= {slot.now.build for slot in self.roll.at("waiting", "done").values()} - {""}
-        return intent.Replacing(addresses, sorted(known), self.roll.expecting_until)
+        return Replacing(addresses, sorted(known), self.roll.expecting_until)
 
     def state(self, version: str) -> VersionState | None:
         return self.versions[version].state if version in self.versions else None

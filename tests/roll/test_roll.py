@@ -6,7 +6,6 @@ from contextlib import contextmanager
 import pytest
 
 from testbed import python as py
-from testbed.api import Api
 from testbed.hosts import Hosts
 from testbed.load import Load
 from testbed.process import wait_until
@@ -73,7 +72,7 @@ def test_after_a_kill_the_replacement_stays_offline_until_another_run_has_checke
         killed.process.kill()
         # As Nacos forgets the switch during a slow restart.
         wait_until(lambda: len(Registry(nacos3).instances(service)) == 1, "the old process to go")
-        Api(nacos3).call(
+        Registry(nacos3).api.call(
             "PUT", "/v3/admin/ns/instance", {"serviceName": service, "ip": "127.0.0.1", "port": first}
         )
         hosts.may_start.set()

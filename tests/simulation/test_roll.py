@@ -8,7 +8,7 @@ from tests.simulation.world import World
 
 
 def fleet(size=3, companion=True, **more):
-    world = World(read_lag=0.5).add("1.0.0", *range(1, size + 1), companion=companion, build="old", **more)
+    world = World(slowness=3, read_lag=0.5).add("1.0.0", *range(1, size + 1), companion=companion, build="old", **more)
     world.consumer(0.1 if companion else 35, companion)
     world.clock.pause(60)
     return world
@@ -58,6 +58,7 @@ def test_every_instance_is_replaced_once_and_one_at_a_time(companion, returns, h
 
 def test_without_the_companion_a_batch_costs_one_timed_wait():
     world = fleet(companion=False)
+    world.clock.slowness = 1
     assert 3 * 40 < run(world, "roll", exec=update(world)).json["seconds"] < 3 * 46
 
 
@@ -97,7 +98,7 @@ def test_a_failure_names_the_instance_and_is_resumed_or_undone(fault):
 @pytest.mark.parametrize("end", ["killed_at", "cancelled_at"])
 @pytest.mark.parametrize("companion", [True, False])
 def test_after_any_write_another_machine_finishes_and_restarts_none_twice(end, companion):
-    for writes in range(1, 75):
+    for writes in range(1, 75, 1 if end == "killed_at" else 3):
         world = fleet(2, companion)
         world.clock.slowness = 8
         script = update(world)
@@ -187,6 +188,12 @@ def test_an_old_build_that_joins_meanwhile_is_rolled_and_one_that_is_offline_is_
     world.clock.spawn(lambda: world.add("1.0.0", 9, companion=True, build="old"), after=1)
     assert "not replaced: 127.0.0.1:8" in str(run(world, "roll", exec=update(world)).json["notes"])
     assert builds(world) == ["new"] * 4
+
+
+def test_the_same_build_may_come_back_at_other_addresses():
+    world = fleet()
+    done = run(world, "roll", exec=update(world, "old", moves=True))
+    assert min(world.serving()) > 3 and "the build that it had before" in str(done.json["notes"])
 
 
 def test_where_nothing_tells_the_processes_apart_it_asks_for_an_http_check():

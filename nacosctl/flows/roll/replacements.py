@@ -21,6 +21,7 @@ from nacosctl.polling import Poll, wait
 REPORT_DUE = 5.0  # a companion's first report may follow its registration
 ANSWER_DUE = 30.0  # Spring registers before its readiness probe passes
 MAY_YET_GO = 5.0  # a command may return before it has stopped the old process
+SAME_ADDRESS_DUE = 30
 NOTHING_TELLS = (
     "nothing tells whether the process there is a new one; if the command restarts it, pass --check-http"
 )
@@ -65,7 +66,7 @@ class Replacements:
         why = words.listed((f"{slot.address} ({reasons[key]})" for key, slot in awaited.items()), 3)
         whose = "" if self._commands else "An earlier run's command may still be at work. "
         rolling.rollout.progress.waiting(f"{whose}Waiting for {why}")
-        return Poll(None, False, pause=0.1)
+        return Poll(None, False, pause=0.1 if clock.monotonic() - self._began < 15 else 0.3)
 
     def _find(self, key: str) -> None:
         roll, survey = self._rolling.roll, self._rolling.seen
@@ -74,6 +75,10 @@ class Replacements:
         if not (there and there.instance.healthy):
             slot = replace(slot, old=replace(slot.old, seen_gone=True))
         taken = {*roll.others, *(one.now.id for other, one in roll.slots.items() if other != key)}
+        # A newcomer with the old build is more likely a scale-out, unless replacements have been seen to move.
+        have_moved = any(one.now.id != one.old.id for one in roll.at("done").values())
+        if slot.old.build and not have_moved and survey.now - slot.since < SAME_ADDRESS_DUE:
+            taken |= {one.id for one in survey.members if (one.version, one.build) == slot.old.code}
         member = (slot.new and survey.member(slot.new.id)) or successor(survey, slot.old, taken)
         if member and (member.instance.healthy or member.id != slot.old.id or member.reports):
             found = identify(self._rolling, member)
