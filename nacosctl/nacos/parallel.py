@@ -15,6 +15,11 @@ WIDTH = 16  # enough to hide a slow network; Nacos gets no faster with more
 
 def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """The results in order. After a failure, calls that have not begun are dropped."""
+    listed = list(items)
+    return _in_threads(call, listed) if min(len(listed), WIDTH) > 1 else [call(item) for item in listed]
+
+
+def _in_threads(call: Callable[[T], R], items: list[T]) -> list[R]:
     waiting = deque(enumerate(items))
     results: dict[int, R] = {}
     failures: dict[int, Exception] = {}
@@ -39,7 +44,7 @@ def each(call: Callable[[T], R], items: Iterable[T]) -> list[R]:
     threads = ThreadPoolExecutor(WIDTH)  # not shared: threads that last hold on to freed memory
     try:
         helpers = [threads.submit(lambda: work(take())) for _ in range(min(len(waiting), WIDTH - 1))]
-        work(first)  # here, so that a single call needs no thread
+        work(first)
         for helper in helpers:
             if not helper.cancel():
                 helper.result()

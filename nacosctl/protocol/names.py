@@ -1,5 +1,6 @@
 """Where a service's reports, signals and record live in Nacos."""
 
+import functools
 import hashlib
 import re
 import secrets
@@ -9,6 +10,7 @@ CALLER_HEADER = "Nacosctl-Caller"
 PROCESS_ID = re.compile(r"[0-9a-f]{12}")
 
 
+@functools.lru_cache(maxsize=4096)
 def key(group: str, service: str) -> str:
     # Config ids allow few characters and may be compared without case; the hash keeps services apart.
     readable = re.sub(r"[^A-Za-z0-9_.-]", "_", f"{group}.{service}")[:120]

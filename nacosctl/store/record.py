@@ -29,17 +29,23 @@ class Record:
         self._journal_id = self._key + JOURNAL
         self._intent_id = names.intent(service.group, service.name)
         self._written: dict[str, str] = {}
+        self._last: tuple[str, Journal] | None = None
 
     def read(self, tries: int = TRIES) -> Journal | None:
         text = self._store.read(self._journal_id, tries)
         if text != self._written.get(self._journal_id):
             self._written.clear()  # another run has written since, and the intent may be that run's
-        return None if text is None else self._parse(text)
+        if text is None:
+            return None
+        if not self._last or self._last[0] != text:  # a wait reads it many times a second
+            self._last = text, self._parse(text)
+        return self._last[1].copy()
 
     def write(self, journal: Journal, fence: Fence) -> None:
         # The journal holds the intent too, so a run that dies between the two writes is mended by the next.
+        self._last = codec.dumps(journal), journal.copy()
         for data_id, content in (
-            (self._journal_id, codec.dumps(journal)),
+            (self._journal_id, self._last[0]),
             (self._intent_id, codec.dumps(journal.intent())),
         ):
             if self._written.get(data_id) != content:

@@ -22,11 +22,11 @@ class History:
         random.seed(seed)  # the lease's back-off
         self.seed, self.chance = seed, random.Random(seed)
         chance = self.chance
-        self.world = world = World(slowness=chance.choice([4, 8]), read_lag=chance.choice([0, 0.5]))
+        self.world = world = World(slowness=chance.choice([6, 16]), read_lag=chance.choice([0, 0.5]))
         world.on_write = self._check_write
         self.log, self.faults = [], []
         self.companions = chance.choice([1, 1, 0.5, 0])
-        self.size = chance.choice([1, 2, 2])
+        self.size = chance.choice([1, 2, 2, 2])
         self._numbers, self._ports = itertools.count(1), itertools.count(1)
         self._pipelines = itertools.count(1)
         self._disturbed = -1.0
@@ -63,12 +63,20 @@ class History:
         """A pipeline: deploy, promote, and after a failure its hook or a retry."""
         chance = self.chance
         pipeline = chance.choice(["", str(next(self._pipelines))])
+        if not self._released and chance.random() < 0.25:
+            self.deploy()
+            self._play(
+                ("promote", (), {"version": None, "check_cmd": (), "no_wait": False, "timeout": 99}),
+                calm=True,
+            )
         if chance.random() < 0.8:
             self.deploy(label=self.newest if chance.random() < 0.1 else None)
         before = self._serving_versions()
         first = self._play(self._promote(pipeline))
         if first.code and chance.random() < 0.5:
-            self._play(self._promote(pipeline, is_retry=True))
+            retry = self._play(self._promote(pipeline, is_retry=True))
+            if (first.code, retry.code) == (6, 0) and "false" in retry.settings["check_cmd"]:
+                self.faults.append("a retry went past a failing gate")
         elif first.code in (4, 7):
             self._play(("rollback", (), {"pipeline": pipeline}), calm=True)
             if not first.flipped_ports:
@@ -80,7 +88,7 @@ class History:
         script = Script(
             f"b{number}",
             label=chance.choice([None, None, f"v{number}"]),
-            starting=chance.choice([1, 1, 1, 70]),
+            starting=chance.choice([1] * 9 + [70]),
             returns=chance.choice(["at once", "when stopped", "when started"]),
             moves=chance.random() < 0.2,
             graceful=chance.random() < 0.7,
@@ -95,8 +103,8 @@ class History:
             "exec": script,
             "pipeline": chance.choice(["", str(next(self._pipelines))]),
             "check_cmd": chance.choice([(), (), ("true",), ("false",), ("calls",)]),
-            "exec_timeout": 90,
-            "timeout": 90,
+            "exec_timeout": 90 if script.starting > 1 else 10,
+            "timeout": 90 if script.starting > 1 else 50,
         }
         commands = [("roll", (), settings)] * chance.choice([1, 1, 1, 2])
         if self._play(*commands).code not in (0, 4):
@@ -112,7 +120,19 @@ class History:
     def stop(self):
         """A team's own script: stop a version, and ask whether it may be powered off."""
         version = self._any_version()
-        if self.chance.random() < 0.5:
+        if len(self._serving_versions()) == 1 and self.chance.random() < 0.8:
+            (version,) = self._serving_versions()
+            self.deploy()
+            self._play(
+                (
+                    "promote",
+                    (),
+                    self._promote("")[2]
+                    | {"check_cmd": (), "steps": (), "no_wait": self.chance.random() < 0.5},
+                ),
+                calm=True,
+            )
+        elif self.chance.random() < 0.5:
             self._play(("offline", (), {"version": version, "no_wait": True}), calm=True)
         for port in [port for port, (_, one) in self.world.registered.items() if one.version == version]:
             if not self.world.instances[port].enabled:
@@ -135,7 +155,7 @@ class History:
         return (
             "promote",
             (),
-            settings | ({"check_cmd": ("false",)} if is_retry and chance.random() < 0.3 else {}),
+            settings | ({"check_cmd": ("false",)} if is_retry and chance.random() < 0.5 else {}),
         )
 
     def _command(self):
@@ -159,7 +179,7 @@ class History:
     def _play(self, *commands, calm=False):
         chance, started = self.chance, []
         for verb, ports, settings in commands:
-            settings = {"timeout": chance.choice([6, 60, 60])} | settings
+            settings = {"timeout": chance.choice([3, 50, 50])} | settings
             if not calm and chance.random() < 0.2:
                 settings[chance.choice(["killed_at", "cancelled_at"])] = chance.randint(1, 25)
             hooks = {"on_exit": self._check_exit, "on_gate": self._check_step}
@@ -302,7 +322,8 @@ class History:
     def _check_safe(self, command, process):
         world = self.world
         switched_by, when = getattr(process, "switched", (command, 0))
-        if world.now - process.disturbed < BLIND * world.clock.slowness or (
+        is_news = process.disturbed > command.started - 0.55
+        if (is_news and world.now - process.disturbed < BLIND * world.clock.slowness) or (
             switched_by is not command and world.now - when < BLIND
         ):
             return

@@ -8,6 +8,7 @@ from greenlet import getcurrent
 from nacosctl.protocol import codec, names
 from nacosctl.protocol.intent import Intent
 from tests.simulation.memory_nacos import GROUP, SERVICE
+from tests.simulation.scheduler import EPOCH
 from tests.simulation.world import IP
 
 _new_ports = itertools.count(1000)
@@ -58,7 +59,8 @@ class Script:
         wanted = None
         if old.companion and (text := world.configs.get(names.intent(GROUP, SERVICE))):
             intent = codec.loads(Intent, text)
-            wanted = intent.enabled({"version": label}, build, f"{IP}:{port}")
+            is_held = intent.holds(f"{IP}:{port}", build, EPOCH + world.now)
+            wanted = False if is_held else intent.enabled({"version": label}, build)
         traits = {name: getattr(old, name) for name in ("companion", "work", "cluster")}
         world.add(
             label,

@@ -8,7 +8,9 @@ from tests.simulation.world import World
 
 
 def fleet(size=3, companion=True, **more):
-    world = World(slowness=3, read_lag=0.5).add("1.0.0", *range(1, size + 1), companion=companion, build="old", **more)
+    world = World(slowness=3, read_lag=0.5).add(
+        "1.0.0", *range(1, size + 1), companion=companion, build="old", **more
+    )
     world.consumer(0.1 if companion else 35, companion)
     world.clock.pause(60)
     return world
