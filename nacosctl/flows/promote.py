@@ -31,7 +31,8 @@ def _release(rollout: Rollout, request: Request, promotions: dict[Run, Promotion
     unfinished = [one for one in promotions.values() if one.unfinished]
     is_split = False  # some services have the new version, and others do not
     try:
-        for one in unfinished:
+        # A version that serves already is checked too, and is left serving if it fails.
+        for one in promotions.values() if request.gates else unfinished:
             one.gatekeeper.check(one.steps[0], has_traffic=False, deciding=True)
         for one in unfinished if len(promotions) > 1 else ():
             one.run.apply(partial(promote_plan.declare, goal=one.goal))

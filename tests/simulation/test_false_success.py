@@ -49,6 +49,12 @@ def test_a_repeat_goes_on_past_gates_on_calls_that_have_passed(world):
     run(world, "promote", check_cmd=("calls",))
 
 
+def test_a_version_that_serves_already_still_has_to_pass_its_gates_and_is_left_serving(world):
+    run(world, "promote")
+    run(world, "promote", version="v2", check_cmd=("false",), code=7)
+    assert world.serving() == {3, 4}
+
+
 def test_a_bare_promote_with_nothing_new_is_refused_unless_it_is_a_retry(world):
     run(world, "promote", pipeline="41")
     run(world, "promote", pipeline="41")
