@@ -31,6 +31,17 @@ class ConsumerReport:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Registration:
+    """Another place in the namespace where the same process is registered."""
+
+    service: str  # MORE, if the list is cut short
+    group: str = ""
+    ip: str = ""
+    port: int = 0
+    version_key: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ProviderReport:
     app: str = ""
     stack: str = ""
@@ -60,3 +71,4 @@ class ProviderReport:
     shared_work: bool = False
     starting: Names = field(default_factory=Names)
     failed: Names = field(default_factory=Names)
+    registrations: list[Registration] = field(default_factory=list)
