@@ -1,6 +1,6 @@
-# A blue/green release with nacosctl, for GitLab 17.1 or later. Copy it to .gitlab-ci.yml.
+# A release with nacosctl, for GitLab 17.1 or later. Copy it to .gitlab-ci.yml.
 #
-# Edit the two lines marked YOURS. Under Settings > CI/CD > Variables, set:
+# Choose RELEASE_BY, and edit its lines marked YOURS. Under Settings > CI/CD > Variables, set:
 #   NACOSCTL_IMAGE                    an image built from nacosctl's Dockerfile
 #   NACOS_SERVER_ADDR, NACOSCTL_SERVICE   or put server and service in nacosctl.toml
 #   NACOS_USERNAME, NACOS_PASSWORD    mask and protect the password
@@ -9,6 +9,9 @@
 stages: [prepare, deploy, canary, promote, retire]
 
 variables:
+  # promote: start the new version beside the old one, and switch. It needs room for both, and rolls back in seconds.
+  # roll: restart the instances in place, a few at a time. It needs no spare hosts and no labels.
+  RELEASE_BY: promote
   # Never reused, so that no pipeline can take another's release for its own.
   NEW_VERSION: $CI_PIPELINE_IID-$CI_COMMIT_SHORT_SHA
   # Set it to true only if the service has the companion (the agent needs no rebuild). Without that,
@@ -24,7 +27,7 @@ variables:
 .nacosctl:
   image: $NACOSCTL_IMAGE
   rules:
-    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $RELEASE_BY == "promote"
   artifacts:
     when: always
     paths: [release.md]
@@ -102,3 +105,26 @@ retire:
     - nacosctl retire --version "$RELEASE_LIVE" --wait
     # YOURS: stop the old version.
     - ./ci/power-off.sh "$RELEASE_LIVE"
+
+.by-roll:
+  extends: .nacosctl
+  stage: deploy
+  timeout: 2h
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH && $RELEASE_BY == "roll"
+
+# It undoes its own failures. After a cancel, retry it or run undo-roll.
+# YOURS: update.sh restarts the instance at $NACOSCTL_IP with the new build, and restore.sh with the old one.
+roll:
+  extends: .by-roll
+  resource_group: release
+  script:
+    - nacosctl roll --exec ./ci/update.sh --undo-exec ./ci/restore.sh --bake "$CANARY_BAKE" $CANARY_GATE
+
+undo-roll:
+  extends: .by-roll
+  needs: []
+  when: manual
+  allow_failure: true
+  script:
+    - nacosctl rollback --undo-exec ./ci/restore.sh

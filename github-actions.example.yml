@@ -1,7 +1,9 @@
-# A blue/green release with nacosctl. Copy it to .github/workflows/release.yml.
+# A release with nacosctl. Copy it to .github/workflows/release.yml.
 #
-# Edit the two lines marked YOURS. The runners need nacosctl and a route to Nacos. In the repository's settings, add:
+# Edit the lines marked YOURS. The runners need nacosctl and a route to Nacos. In the repository's settings, add:
 #   variables     NACOS_SERVER_ADDR, NACOSCTL_SERVICE and NACOS_USERNAME
+#                 RELEASE_BY, if it is roll: restart the instances in place, with no spare hosts and no labels.
+#                 Otherwise the new version starts beside the old one, and a rollback takes seconds.
 #   secrets       NACOS_PASSWORD and, if you like, NACOSCTL_NOTIFY
 #   environments  production, with required reviewers; standby, with a wait timer of 60 minutes
 
@@ -35,7 +37,7 @@ env:
 jobs:
   # The version to replace. A job of its own, so that "Re-run failed jobs" keeps it.
   prepare:
-    if: github.event_name == 'push'
+    if: github.event_name == 'push' && vars.RELEASE_BY != 'roll'
     runs-on: self-hosted
     outputs:
       live: ${{ steps.status.outputs.RELEASE_LIVE }}
@@ -77,7 +79,7 @@ jobs:
   # Failed, cancelled or declined. With --version it undoes this run's release and no other.
   undo:
     needs: promote
-    if: always() && github.event_name == 'push' && needs.promote.result != 'success'
+    if: always() && github.event_name == 'push' && vars.RELEASE_BY != 'roll' && needs.promote.result != 'success'
     runs-on: self-hosted
     steps:
       - uses: actions/checkout@v4
@@ -99,10 +101,22 @@ jobs:
       # YOURS: stop the old version.
       - run: ./ci/power-off.sh "$OLD_VERSION"
 
+  # It undoes its own failures. After a cancel, run it again or roll back.
+  roll:
+    if: github.event_name == 'push' && vars.RELEASE_BY == 'roll'
+    runs-on: self-hosted
+    concurrency: release
+    steps:
+      - uses: actions/checkout@v4
+      # YOURS: update.sh restarts the instance at $NACOSCTL_IP with the new build, and restore.sh with the old one.
+      - run: >-
+          nacosctl roll --exec ./ci/update.sh --undo-exec ./ci/restore.sh
+          --bake "$CANARY_BAKE" --check-http "$HEALTH_PATH"
+
   # In no concurrency group, so it waits for no release.
   rollback:
     if: github.event_name == 'workflow_dispatch'
     runs-on: self-hosted
     steps:
       - uses: actions/checkout@v4
-      - run: nacosctl rollback
+      - run: nacosctl rollback --undo-exec ./ci/restore.sh # the script is run only after a roll

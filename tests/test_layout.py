@@ -1,11 +1,15 @@
 """Imports point one way."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
+
+from nacosctl.model import lifecycle
 
 PACKAGE = Path(__file__).parents[1] / "nacosctl"
 LAYERS = [
@@ -21,7 +25,7 @@ LAYERS = [
     "model",
     "protocol",
 ]
-SHARED = {"errors", "words", "clock", "polling", "__version__"}
+SHARED = {"errors", "words", "clock", "polling", "shell", "__version__"}
 MAY_IMPORT = {layer: {*LAYERS[index:], *SHARED} for index, layer in enumerate(LAYERS)}
 MAY_IMPORT |= {"protocol": {"protocol"}, "companion": {"companion", "protocol"}}
 
@@ -74,3 +78,17 @@ def test_no_command_loads_the_sdk_until_it_subscribes():
         f"import sys, {', '.join(modules)}; print('v2' in sys.modules, 'nacosctl.companion' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "False False\n"
+
+
+def test_the_manual_draws_every_transition_and_no_other():
+    drawn = re.findall(r"^    (\S+) --> (\S+): (.+)$", (PACKAGE.parent / "docs/record.md").read_text(), re.M)
+    coded = [
+        (source or "[*]", one.target, event)
+        for table in (lifecycle.VERSION, lifecycle.RELEASE, lifecycle.ROLL, lifecycle.STAGE)
+        for event, transitions in table.items()
+        for one in transitions
+        for source in (["any"] if len(one.sources) > len(get_args(lifecycle.VersionState)) else one.sources)
+    ]
+    assert [
+        (source.replace("_", "-"), target.replace("_", "-"), event) for source, target, event in drawn
+    ] == coded

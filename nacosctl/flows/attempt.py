@@ -44,7 +44,7 @@ class Attempt:
         """Whether a bare `rollback` would now undo a release that this run has no part in."""
         release, roll = journal.release, last_roll(journal)
         if roll:
-            return roll.phase == "done" and not roll.undo
+            return not roll.undo if roll.phase == "done" else self._pipeline not in ("", roll.pipeline)
         if not release or release.undone:
             return False
         if version not in ("", release.version):

@@ -20,7 +20,7 @@ def rollback(
 ) -> None:
     surveys = rollout.survey()
     for survey in surveys.values():
-        if roll := roll_to_undo(survey, only, to):
+        if roll := roll_to_undo(survey, only, to, rollout.options.origin.pipeline):
             go_back(rollout, survey, roll, undo_roll)
             return
     _undo_release(rollout, surveys, only, to, min_instances)

@@ -29,7 +29,9 @@ def wait_until_work_has_started(
         return Poll([text for text, _ in found], given_up or not found, pause=0.1)
 
     if faults := wait(look, rollout.deadline).state:
-        raise GateFailed(f"Work of the new version has not started: {words.listed(faults, 5)}.")
+        raise GateFailed(
+            f"Work of the new version has not started: {words.listed(faults, 5)}. Its log has the cause."
+        )
 
 
 def _not_started(run: Run, member: Member) -> Iterable[tuple[str, bool]]:
@@ -37,6 +39,8 @@ def _not_started(run: Run, member: Member) -> Iterable[tuple[str, bool]]:
     assert run.seen
     address, mark = member.instance.address, run.seen.known(member).mark
     heard = run.confirmation.providers().get(member.id, {})
+    if not member.reports and run.seen.had_companion(member):
+        yield f"{address} has no report", True
     for process, surveyed in member.reports.items():
         report = heard.get(process, surveyed)
         if not report.reports_work:

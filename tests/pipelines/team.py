@@ -1,4 +1,4 @@
-"""A team that has copied an example, unchanged, and written its two scripts."""
+"""A team that has copied an example, unchanged, and written its scripts."""
 
 import shutil
 import subprocess
@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 QUICK = {"CANARY_BAKE": "0s", "NACOSCTL_STANDBY": "1s"}
 # The team's scripts ask this process to do the work, as they might ask a cluster.
 SCRIPT = """#!/bin/sh
-exec {python} -S -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1])' "http://127.0.0.1:{port}/{action}/$1"
+exec {python} -S -c 'import sys, urllib.request as r; r.urlopen(sys.argv[1])' "http://127.0.0.1:{port}/{action}/${{1:-$NACOSCTL_PORT}}"
 """
 
 
@@ -57,7 +57,7 @@ class Team:
         (folder / "nacosctl.toml").write_text(
             f'server = "{self.shop.server.address}"\nservice = "{self.shop.service}"\nassume_after = 0\n'
         )
-        for action in ("deploy", "power-off"):
+        for action in ("deploy", "power-off", "update", "restore"):
             script = folder / "ci" / f"{action}.sh"
             script.write_text(SCRIPT.format(python=sys.executable, port=self._control, action=action))
             script.chmod(0o755)
@@ -77,6 +77,8 @@ class Team:
         if action == "power-off":
             self.powered_off.append(version)
             self.shop.remove(self.ports[version])
+        elif action in ("update", "restore"):
+            self.shop.add(action + "d", int(version))
         elif self.next_deploy == "broken":
             return False
         else:

@@ -72,6 +72,17 @@ def test_by_default_a_version_starts_online_and_a_failed_gate_takes_it_out(teams
     assert (team.serving(), team.powered_off) == ({"v1"}, [])
 
 
+@both
+def test_the_same_file_rolls_in_place_and_its_button_undoes_that(teams, system):
+    team = teams()
+    team.start_instance("v0", enabled=True)
+    team.variables["RELEASE_BY"] = "roll"
+    build = system(team, 1).start(approved=system is Jenkins)
+    assert "Replaced 2 instances" in build.succeeds()
+    build.jobs("undo-roll").succeeds() if system is GitLab else build.press_rollback()
+    assert (team.serving(), team.shop.states()) == ({"v0", "v1"}, {"restored": "live"})
+
+
 def test_gitlab_buttons_and_an_outdated_pipeline(teams):
     team = teams()
     old = GitLab(team, 1)

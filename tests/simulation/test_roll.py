@@ -239,7 +239,11 @@ def test_status_and_history_show_the_roll_and_promote_waits_its_turn():
     assert [row["state"] for row in shown["instances"]] == ["done", "starting", "waiting"]
     assert run(world, "history").json["history"][0]["progress"] == "1 of 3 replaced"
     world.add("2.0.0", 7, 8, 9, enabled=False, cluster="B")
-    assert "roll" in run(world, "promote", version="2.0.0", code=4).text
+    assert "roll" in run(world, "promote", version="2.0.0", pipeline="42", code=4).text
+    for hook in ({}, {"version": "2.0.0"}):
+        run(world, "rollback", undo_exec=update(world, "old"), pipeline="42", **hook)
+    world.clock.run()
+    assert builds(world) == ["new"] * 3
 
 
 def test_an_address_that_a_shell_could_take_for_an_option_is_refused():

@@ -10,13 +10,14 @@ from nacosctl.model.survey import Survey
 from nacosctl.planning.roll_start import last_roll
 
 
-def roll_to_undo(survey: Survey, only: str | None, to: str | None) -> Roll | None:
+def roll_to_undo(survey: Survey, only: str | None, to: str | None, pipeline: str) -> Roll | None:
     """None if the command means a release: the one before the roll, or a standby that it names."""
     roll = last_roll(survey.journal)
     if not roll or to is not None:
         return None
     labels = {slot.now.version for slot in roll.slots.values()}
-    return roll if only is None or only in labels or roll.phase != "done" else None
+    is_own = bool(pipeline) and pipeline == roll.pipeline
+    return roll if only is None or only in labels or is_own else None
 
 
 def go_back(rollout: Rollout, survey: Survey, roll: Roll, request: Request) -> None:
@@ -24,7 +25,7 @@ def go_back(rollout: Rollout, survey: Survey, roll: Roll, request: Request) -> N
     if roll.phase == "done" and roll.undo:
         rollout.headline = "Nothing to roll back: the last roll has been undone."
         return
-    if roll.phase == "done" and options.origin.pipeline in survey.journal.attempts and not options.force:
+    if options.origin.pipeline in survey.journal.attempts and not options.force:
         if not options.origin.pipeline:
             raise Refused(
                 f"The last release of {survey.service} switched nothing, so it needs no rollback.",
