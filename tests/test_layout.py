@@ -53,6 +53,7 @@ def test_a_pure_layer_has_no_clock_chance_or_outside_world(layer):
         "collections",
         "dataclasses",
         "functools",
+        "hashlib",
         "ipaddress",
         "itertools",
         "math",

@@ -38,7 +38,7 @@ class Confirmation:
         self._seen.update(Evidence(providers=unknown))
 
     def forget_processes(self) -> None:
-        """Those that a roll has stopped on purpose must not count as vanished."""
+        """Start as a new run would: those that a roll has stopped, or that have crashed, will never report again."""
         self._seen = SeenConsumers(self._nacos.has_grpc)
 
     def hear(self, survey: Survey) -> Safety:

@@ -151,6 +151,7 @@ class Run:
         """What comes next, by these planners, undoes this run's own plans, so those no longer bind it."""
         self.plan = None
         self.abandon_goal()
+        self.confirmation.forget_processes()
         self.options = replace(self.options, expect_live=None)
         if self.seen:
             with contextlib.suppress(Refused):  # it is refused again when its turn comes

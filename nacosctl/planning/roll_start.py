@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from nacosctl import words
@@ -66,6 +67,13 @@ def _new(survey: Survey, order: Order, last: Roll | None) -> Roll:
         raise Refused(
             f"That is {len(members)} instances; a roll handles {MOST_INSTANCES}.",
             "Roll one --cluster at a time.",
+        )
+    listings = Counter(instance.address for instance in survey.instances if instance.enabled)
+    if twice := sorted(
+        {member.instance.address for member in members if listings[member.instance.address] > 1}
+    ):
+        raise Refused(
+            f"{words.listed(twice)} serves in several clusters, and a roll would drain only one at a time."
         )
     slots = [slot_of(survey, member) for member in members]
     slots = [

@@ -27,7 +27,7 @@ def headline(roll: Roll) -> str:
     done = [slot for slot in roll.at("done").values() if slot.touched]
     if roll.undo:
         return f"The roll was undone: the old build is back on {words.count(len(done), 'instance')}."
-    return f"Replaced {words.count(len(done), 'instance')}, which {'is' if len(done) == 1 else 'are'} online."
+    return f"Replaced {words.count(len(done), 'instance')}."
 
 
 def standing(survey: Survey, roll: Roll) -> str:
@@ -53,7 +53,11 @@ def notes(survey: Survey, roll: Roll, restarted: Collection[str]) -> list[str]:
     unchanged = not roll.undo and all(
         slot.now.build and slot.now.code == slot.original.code for slot in done.values()
     )
+    taken_out = [
+        s.address for s in done.values() if not ((m := survey.member(s.now.id)) and m.instance.enabled)
+    ]
     return [
+        *[f"Replaced, and then taken offline by somebody else: {words.listed(taken_out)}."] * bool(taken_out),
         *[f"Offline or gone, so not replaced: {words.listed(left_out)}."] * bool(left_out),
         *[f"An earlier run had replaced {words.listed(earlier)}."] * bool(earlier),
         *["Every instance came back with the build that it had before."] * bool(unchanged and done),

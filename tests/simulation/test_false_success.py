@@ -282,3 +282,10 @@ def test_the_record_keeps_what_a_later_release_has_added(world):
     run(world, "rollback")
     assert journal(world)["later"] == {"a": [1]}
     assert world.configs[JOURNAL].count('"later":7') == 7
+
+
+def test_a_canary_that_crashes_is_rolled_back_and_named_without_waiting_out_the_timeout(world):
+    world.clock.spawn(lambda: world.remove(3), after=10)
+    undone = run(world, "promote", bake=60, code=7)
+    assert world.serving() == {1, 2} and undone.json["seconds"] < 60
+    assert "127.0.0.1:3" in str(undone.json["notes"])
