@@ -171,6 +171,8 @@ class SeenConsumers:
             return "the provider has no companion to name its callers", ADD_THE_COMPANION
         if not listed:
             return "nobody subscribes, and Nacos does not list pollers", ""
+        if latest.incomplete:
+            return latest.incomplete, "With every node up, list them all in --server, or allow --all-nodes."
         if MORE in self._callers():
             return "the provider has more callers than it can name", ""
         if len(latest.companion_connections) > len(latest.consumers.keys() | latest.providers.keys()):

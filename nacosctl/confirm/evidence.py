@@ -41,12 +41,13 @@ def read_evidence(nacos: Nacos, service: Service) -> Evidence:
         evidence.goodbyes = {row.metadata[GOODBYE_KEY] for row in rows if GOODBYE_KEY in row.metadata}
 
     each(lambda read: read(), [subscribers, *_report_reads(nacos, service, evidence)])
-    if evidence.consumers and not (evidence.subscribers or evidence.incomplete) and nacos.is_cluster:
-        # Nacos answers a failure of its own with an empty list.
-        evidence.incomplete = "Nacos lists no subscriber, though companions subscribe"
     if evidence.marks:
         with contextlib.suppress(Denied):  # then every subscriber counts as silent
             each(lambda read: read(), [companions, goodbyes])
+    subscribed = {process for process, report in evidence.consumers.items() if report.list is not None}
+    if nacos.is_cluster and len(evidence.subscribers) < len(subscribed - evidence.goodbyes):
+        # Nacos silently leaves out a node that answers it with an error.
+        evidence.incomplete = evidence.incomplete or "Nacos lists fewer subscribers than there are companions"
     return evidence
 
 

@@ -1,27 +1,26 @@
-"""Registers with the plain SDK, and serves nothing."""
+"""Registers in each of its services, and does nothing else.
 
-import asyncio
+It uses the companion's connection, which comes back at once as the Java client's does. The Python SDK takes seconds.
+"""
+
 import json
 import os
+import threading
 
-from v2.nacos import RegisterInstanceParam
+from nacosctl.companion import settings
+from nacosctl.companion.connection.client import Connection
+from nacosctl.companion.connection.link import Link
+from nacosctl.companion.model import Instance
 
-from testbed.python_apps.silent_subscriber import connect
 
-
-async def main() -> None:
-    naming = await connect()
-    await naming.register_instance(
-        RegisterInstanceParam(
-            service_name=os.environ["SAMPLE_SERVICE"],
-            ip="127.0.0.1",
-            metadata={"version": os.environ["SAMPLE_VERSION"]},
-            **json.loads(os.environ["SAMPLE_OPTIONS"]),
-        )
-    )
+async def register(connection: Connection) -> None:
+    options = json.loads(os.environ["SAMPLE_OPTIONS"])
+    instance = Instance("127.0.0.1", options["port"], labels={"version": os.environ["SAMPLE_VERSION"]})
+    for service in os.environ["SAMPLE_SERVICE"].split(","):
+        await connection.register("DEFAULT_GROUP", service, instance, options.get("enabled", True))
     print("registered", flush=True)
-    await asyncio.Event().wait()
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    Link(settings.load(), "stock").keep("register", register)
+    threading.Event().wait()

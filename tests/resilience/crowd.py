@@ -45,7 +45,7 @@ def race(shop, proxies, ready=lambda: None):
     assert shop.serving() == {port for port, code in codes.items() if code}
 
     # The journal is read, changed and written, so two writers at once would lose an entry.
-    done = {int(entry["reason"]) for entry in journal(shop)["history"] if entry.get("result") == "done"}
+    done = {int(entry["reason"]) for entry in journal(shop)["history"] if entry["result"] == "not waited for"}
     assert done == {port for port, code in codes.items() if not code}
     # A switch is announced in the journal, made, and signed off, with nobody else's write in between.
     under_way = None

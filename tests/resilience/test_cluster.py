@@ -4,24 +4,31 @@ The tests share the cluster. Those that damage it come last.
 """
 
 import contextlib
+import json
+import re
 import signal
-import time
+import uuid
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from testbed import python as py
+from testbed.cli import Nacosctl
 from testbed.cluster import SWITCH_EXPIRY, Cluster, together
 from testbed.load import Load
 from testbed.process import wait_until
 from testbed.proxy import Proxy, before, edit
 from testbed.registry import Registry
-from tests.cli.shop import at
+from testbed.together import together as started
+from tests.cli.shop import Shop, at
 from tests.resilience.crowd import race
 from tests.resilience.helpers import NEW, OLD, is_switch, journal
 
 pytestmark = pytest.mark.servers
 
-RACES = 4
+RACES = 3  # benchmarks/cluster.py runs 100
 
 
 @pytest.fixture(scope="module")
@@ -59,16 +66,6 @@ def spread(serving):
 
 
 @pytest.fixture
-def registered(registries, service):
-    def shows(registry, port, version):
-        return registry.instances(service).get(at(port), {}).get("metadata") == {"version": version}
-
-    return lambda *instance: wait_until(
-        lambda: all(shows(one, *instance) for one in registries), "every node to list it"
-    )
-
-
-@pytest.fixture
 def proxies(cluster):
     with contextlib.ExitStack() as stack:
         yield [stack.enter_context(Proxy(node)) for node in cluster.nodes]
@@ -82,40 +79,50 @@ def findings(run, check):
     return [(row["state"], row["message"]) for row in run.json["findings"] if row["check"] == check]
 
 
-def publish_a_change(shop):
+def publish_a_change(shop, registries):
     """As any instance that comes or goes does. Only then does a list show that a switch was deleted."""
     shop.add("bystander", 99, enabled=False)
-    time.sleep(2)  # to reach the other nodes, which nothing shows
-    shop.remove(99)
+    wait_until(lambda: all(at(99) in one.instances(shop.service) for one in registries), "new lists")
 
 
-def test_companions_on_every_node_confirm_and_say_goodbye(shop, cluster, service, record_property):
+def is_gathering(request):
+    return request.path.endswith("/subscribers") and "aggregation" not in request.fields
+
+
+def test_companions_on_every_node_confirm_and_say_goodbye(shop, cluster, proxies, service):
     first, second, third = cluster.balancer.sticky
-    shop.env["NACOSCTL_ASSUME_AFTER"] = ""
+    shop.env |= {"NACOSCTL_ASSUME_AFTER": "", "NACOSCTL_REQUIRE_CONFIRMED": "true"}
     old, new = py.provider(first, service, "v1"), py.provider(second, service, "v2", enabled=False)
-    consumer, leaver = py.consumer(third, service), py.consumer(third, service)
-    for app in (old, new, consumer, leaver):
-        app.start()
-    with old, new, consumer, leaver, Load(consumer.url) as load:
-        load.wait_for(5)
-        wait_until(
-            lambda: [c["state"] for c in shop("status").json["consumers"]] == ["confirmed"] * 2, "the reports"
-        )
-        done = shop("promote", "--require-confirmed")
-        record_property("promote_seconds", round(done.seconds, 2))
+    holder, leaver = py.consumer(second, service), py.consumer(third, service)
+    with started(old, new, holder, leaver):
+        with Load(leaver.url) as load:
+            load.wait_for(5)
+            for node in cluster.nodes:
+                wait_until(partial(has_all_reports, node, service, 2, 2), "the reports to spread")
+            done = shop("promote")
+            load.wait_for(5)
+        assert load.failed == 0
         assert [row["state"] for row in done.json["consumers"]] == ["confirmed"] * 2
         assert [row["state"] for row in done.json["drains"]] == ["drained"]
         assert "cluster at" in done.stderr and "not checked" not in notes(done)
 
-        # It misses the switch, and then ends cleanly on another node than the one that nacosctl reads.
-        leaver.process.freeze()
-        shop.server = first
-        back = shop.start("rollback", "--require-confirmed", "--timeout", "40s")
-        back.wait_for("Waiting for consumers")
+        # As when the third node answers the second with an error.
+        proxies[1].on(is_gathering, lambda r: replace(r, target=f"{r.target}&aggregation=false").forward())
+        assert "fewer subscribers" in shop("rollback", "--server", proxies[1].server.address, code=4).error
+        shop("rollback", "--no-wait", env={"NACOSCTL_REQUIRE_CONFIRMED": ""})
+
+        # One holds the next switch up. The other ends cleanly meanwhile, and nacosctl hears of it by another node.
+        holder.process.freeze()
+        again = shop.start("promote", "--version", "v2", "--server", first.address, "--all-nodes")
+        again.wait_for("confirmed after")
         leaver.process.stop()
-        back.wait()
-        load.wait_for(20)
-        assert load.failed == 0
+        holder.process.thaw()
+        assert [row["state"] for row in again.wait().json["consumers"]] == ["confirmed"]
+
+
+def has_all_reports(node, service, providers, consumers):
+    reports = py.provider_reports(node, service), py.consumer_reports(node, service)
+    return tuple(map(len, reports)) == (providers, consumers)
 
 
 def test_two_runs_at_once_never_empty_a_service(shop, serving, spread):
@@ -133,20 +140,29 @@ def test_the_lease_holds_across_nodes(shop, proxies, spread):
     race(shop, proxies, lambda: spread(*range(1, 21)))
 
 
-def test_a_subscriber_list_that_may_be_cut_short_is_no_proof(shop, cluster, service):
+def test_a_subscriber_list_that_may_be_incomplete_is_no_proof(shop, cluster, proxies, service):
     first, second, _ = cluster.balancer.sticky
-    shop.server = first
-    old, new = py.provider(first, service, "v1"), py.provider(first, service, "v2", enabled=False)
-    consumer = py.consumer(first, service)
-    # Nacos counts these in, since their services' names contain this one's.
-    crowd = py.silent_subscriber(second, ",".join(f"{service}-{number}" for number in range(1100)))
-    for app in (old, new, consumer, crowd):
-        app.start()
-    with old, new, consumer, crowd:
-        assert "cuts a long list" in shop("promote", "--require-confirmed", code=4).error
+
+    def promote(server, *more):
+        return shop.start("promote", "--require-confirmed", "--dry-run", "--server", server.address, *more)
+
+    def crowded(text):
+        """Later versions gather 1,000 rows a node, and count in services whose names contain this one's."""
+        rows = json.loads(text)["subscribers"]
+        rows += [rows[0] | {"serviceName": f"DEFAULT_GROUP@@{service}-{number}"} for number in range(1000)]
+        return json.dumps({"subscribers": rows, "count": len(rows)})
+
+    proxies[0].on(is_gathering, edit(crowded))
+    with started(py.provider(first, service, "v1"), py.consumer(first, service)):
+        shop.add("v2", 2, enabled=False)
+        whole, cut = promote(first), promote(proxies[0].server)
+        assert whole.wait() and "cuts a long list" in cut.wait(4).error
+
         with py.silent_subscriber(second, service):
-            refusal = shop("promote", "--require-confirmed", "--all-nodes", code=4).error
-            assert "it has no companion" in refusal and "cuts a long list" not in refusal
+            sticky, *others = promote(first), promote(first, "--all-nodes"), promote(cluster.balancer.server)
+            assert re.search("did not gather|it has no companion", sticky.wait(4).error)
+            for run in others:
+                assert "it has no companion" in run.wait(4).error and "did not gather" not in run.error
 
 
 def test_only_a_named_host_gets_the_password(shop, cluster, spread):
@@ -172,68 +188,111 @@ def test_a_node_that_falls_back_starts_the_wait_again(shop, proxies, spread):
     assert journal(shop)["mark"] > mark
 
 
-def test_a_version_deployed_offline_on_the_port_of_the_last_stays_online(
-    shop, cluster, service, spread, registered
-):
-    first, second, _ = cluster.balancer.sticky
-    with py.stock_provider(first, service, "v0", port=1):
-        shop.add("v1", 2)
-        spread(1, 2)
-        shop("promote", "--version", "v1")
-    # The other nodes now count down to deleting whatever switch that address has.
-    with py.stock_provider(second, service, "v2", port=1, enabled=False):
-        registered(1, "v2")
-        done = shop("promote", "--version", "v2")
-        assert "only while Nacos keeps" in notes(done)
-        time.sleep(max(SWITCH_EXPIRY + 2 - done.seconds, 0))
-        shop.remove(2)
-        publish_a_change(shop)
-        spread(1)
-        shop("status", "--check")
+@pytest.fixture(scope="module")
+def forgotten(cluster, registries):
+    """Services whose live version registered offline, and whose switches Nacos has set out to delete.
+
+    They sit out the long waits together. The balancer restarts under all but `redeployed`, and only
+    `with_companion` has the companion.
+    """
+    balancer, bare = cluster.balancer.server, ("checked", "retired", "guarded")
+    with contextlib.ExitStack() as stack:
+        nacosctl = stack.enter_context(Nacosctl())
+        shops = {}
+        for name in (*bare, "with_companion", "redeployed"):
+            shop = shops[name] = Shop(cluster.nodes[0], f"orders-{uuid.uuid4().hex[:10]}", nacosctl)
+            shop.add("v1", 2, settle=False).server = balancer
+            shop.env["NACOSCTL_SWITCH_EXPIRY"] = f"{SWITCH_EXPIRY}s"
+        found = SimpleNamespace(**shops)
+
+        def all_list(shop, **versions):
+            def shown(registry):
+                return {
+                    row["metadata"]["version"]: row["port"]
+                    for row in registry.instances(shop.service).values()
+                }
+
+            wait_until(lambda: all(shown(one) == versions for one in registries), "every node to list them")
+
+        last = py.stock_provider(cluster.nodes[0], found.redeployed.service, "v0", port=3)
+        held = py.stock_provider(
+            balancer, ",".join(shops[name].service for name in bare), "v2", port=3, enabled=False
+        )
+        found.companion = py.provider(balancer, found.with_companion.service, "v2", enabled=False)
+        stack.enter_context(started(last, held, found.companion))
+        all_list(found.redeployed, v0=3, v1=2)
+        found.redeployed("promote", "--version", "v1")
+        runs = {
+            name: shop.start("promote", "--version", "v2")
+            for name, shop in shops.items()
+            if name != "redeployed"
+        }
+
+        # The other nodes count down from here to deleting whatever switch that address has.
+        newcomer = py.stock_provider(cluster.nodes[1], found.redeployed.service, "v2", port=3, enabled=False)
+        stack.enter_context(newcomer)
+        last.stop()
+        all_list(found.redeployed, v1=2, v2=3)
+        runs["redeployed"] = found.redeployed.start("promote", "--version", "v2")
+        found.notes = {name: notes(run.wait()) for name, run in runs.items()}
+        for shop in shops.values():
+            shop.remove(2)
+
+        cluster.balancer.restart()
+        for shop in shops.values():
+            wait_until(partial(cluster.deleted_switches, shop.service), "Nacos to delete the switch")
+        yield found
 
 
-@pytest.fixture
-def held_by_its_switch(shop, cluster, service, serving, registered):
-    """v2 is live, registered offline, and has no companion. Gives what makes Nacos delete its switch."""
-    shop.env["NACOSCTL_SWITCH_EXPIRY"] = "2s"
-    with py.stock_provider(cluster.balancer.server, service, "v2", port=3, enabled=False):
-        shop.add("v1", 1)
-        registered(3, "v2")
-        shop("promote", "--version", "v2")
-
-        def drop_unseen():
-            deleted = cluster.deleted_switches(service)
-            cluster.balancer.restart()
-            wait_until(lambda: cluster.deleted_switches(service) > deleted, "Nacos to delete the switch")
-            registered(3, "v2")
-            if serving() == [{3}] * 3:
-                return True
-            shop("online", "--version", "v2")  # it came back so late that the lists show the loss
-            return False
-
-        yield lambda: wait_until(drop_unseen, "the lists to hide a deleted switch", timeout=200)
+def lists_show(registries, shop, *ports):
+    wanted = [set(map(at, ports))] * 3
+    wait_until(lambda: [one.serving(shop.service) for one in registries] == wanted, f"lists of {ports}")
 
 
-def test_a_switch_that_nacos_has_dropped_is_seen_and_put_back(shop, held_by_its_switch, serving, spread):
-    held_by_its_switch()
+def test_a_version_deployed_offline_on_the_port_of_the_last_stays_online(forgotten, registries):
+    assert "only while Nacos keeps" in forgotten.notes["redeployed"]
+    forgotten.redeployed("status", "--check")
+    lists_show(registries, forgotten.redeployed, 3)
+
+
+def test_with_the_companion_a_version_does_not_depend_on_its_switch(forgotten, registries):
+    assert "only while Nacos keeps" not in forgotten.notes["with_companion"]
+    publish_a_change(forgotten.with_companion, registries)
+    lists_show(registries, forgotten.with_companion, forgotten.companion.port)
+
+
+def test_a_check_sees_through_a_stale_list_and_guard_puts_the_version_back(forgotten, registries):
+    shop = forgotten.checked
+    lists_show(registries, shop, 3)
     assert "Nacos has dropped" in shop("status", "--check", code=9).error
-    assert "no other version serves" in shop("retire", code=4).error
+    lists_show(registries, shop)
+    assert "no other instance serves" in shop("retire", code=4).error
     shop("guard", "--once")
-    spread(3)
+    lists_show(registries, shop, 3)
 
-    held_by_its_switch()
-    assert "no other version serves" not in shop("retire", code=4).error  # it is on standby
-    publish_a_change(shop)
-    assert serving() == [{3}] * 3
 
+def test_retire_puts_a_dropped_switch_back_before_it_decides(forgotten, registries):
+    assert "no other instance serves" not in forgotten.retired("retire", code=4).error  # it is on standby
+    publish_a_change(forgotten.retired, registries)
+    lists_show(registries, forgotten.retired, 3)
+
+
+def test_a_running_guard_keeps_the_version_online_and_a_restart_makes_no_noise(
+    forgotten, cluster, registries
+):
+    shop = forgotten.guarded
     guard = shop.start("guard", as_json=False)
     guard.wait_for("Guarding 1 service")
-    held_by_its_switch()
-    publish_a_change(shop)
-    spread(3)
+    asked = ("GET", "/v1/ns/service/subscribers", {"serviceName": shop.service, "aggregation": False})
+    wait_until(lambda: any(one.api.call(*asked)["count"] for one in registries), "guard to subscribe")
+    deleted = cluster.deleted_switches(shop.service)
+    cluster.balancer.restart()
+    wait_until(lambda: cluster.deleted_switches(shop.service) > deleted, "Nacos to delete the switch again")
+    publish_a_change(shop, registries)
+    lists_show(registries, shop, 3)
     guard.process.send_signal(signal.SIGTERM)
     guard.wait(code=143)
-    assert "Traceback" not in guard.stderr and "asyncio" not in guard.stderr
+    assert not re.search("Traceback|asyncio|Task |left as it is", guard.stderr)
 
 
 def test_a_node_that_takes_no_switches_is_named(shop, cluster, spread, serving):
