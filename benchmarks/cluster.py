@@ -2,6 +2,7 @@
 
 import argparse
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.measure import finish, fresh, heading, row, spread
 from testbed import python as py
@@ -14,6 +15,7 @@ from testbed.together import together
 
 SWITCHES = 10
 RACES = 100
+SERVICES = 4  # that race side by side
 nacosctl = Nacosctl()
 
 
@@ -38,9 +40,18 @@ def promote(cluster: Cluster) -> None:
 
 def races(cluster: Cluster) -> None:
     """Both instances of a service take themselves offline at once, through the balancer."""
+    with ThreadPoolExecutor(SERVICES) as pool:
+        outcomes = Counter(codes for series in pool.map(_race, [cluster] * SERVICES) for codes in series)
+    heading(f"{RACES} races of two `offline --instance`", "Exit codes", "Times")
+    for codes, times in outcomes.items():
+        row(codes, times)
+    if outcomes["0 and 0"]:
+        raise SystemExit("A race has emptied the service.")
+
+
+def _race(cluster: Cluster) -> list[str]:
     service, registries = fresh("orders"), [Registry(node) for node in cluster.nodes]
-    addresses = {f"127.0.0.1:{port}" for port in (1, 2)}
-    outcomes: Counter[tuple[int | None, ...]] = Counter()
+    addresses, outcomes = {"127.0.0.1:1", "127.0.0.1:2"}, []
 
     def switch(verb: str, *instances: str) -> dict[str, int | None]:
         server = cluster.balancer.server
@@ -50,24 +61,18 @@ def races(cluster: Cluster) -> None:
         return {one: run.wait(None).code for one, run in runs.items()}
 
     def settle(serving: set[str]) -> None:
-        wait_until(
-            lambda: all(set(one.serving(service)) == serving for one in registries), f"{serving} to serve"
-        )
+        wait_until(lambda: all(one.serving(service) == serving for one in registries), f"{serving} to serve")
 
     for port in (1, 2):
         registries[0].register(service, "127.0.0.1", port, version="v1")
-    for _ in range(RACES):
+    for _ in range(RACES // SERVICES):
         settle(addresses)
         codes = switch("offline", *addresses)
-        outcomes[tuple(sorted(codes.values(), key=str))] += 1
+        outcomes.append(" and ".join(sorted(map(str, codes.values()))))
         taken_out = {one for one, code in codes.items() if code == 0}
         settle(addresses - taken_out)
         switch("online", *taken_out)
-    heading(f"{RACES} races of two `offline --instance`", "Exit codes", "Times")
-    for pair, times in outcomes.items():
-        row(" and ".join(map(str, pair)), times)
-    if outcomes[0, 0]:
-        raise SystemExit("A race has emptied the service.")
+    return outcomes
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """A real three-node Nacos on loopback, behind nginx."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -72,12 +73,10 @@ class Cluster:
         wait_until(lambda: all(map(all_up, self.nodes)), "the nodes to count each other as up", timeout=120)
         self.start_nodes()
 
-    def deleted_switches(self, service: str) -> int:
-        """How often a node has set about deleting a switch of the service."""
-        logs = ((node.home / "logs" / "naming-server.log").read_text() for node in self.nodes)
-        return sum(
-            "Remove expired metadata" in line and service in line for log in logs for line in log.splitlines()
-        )
+    def deleted_switches(self, service: str, port: int) -> int:
+        """How often a node has set about deleting the switch of this instance."""
+        logs = "".join((node.home / "logs" / "naming-server.log").read_text() for node in self.nodes)
+        return len(re.findall(rf"Remove expired metadata.*{re.escape(service)}.*127\.0\.0\.1:{port}:", logs))
 
     @contextmanager
     def without_switches(self, node: Nacos) -> Iterator[None]:

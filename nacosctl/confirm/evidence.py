@@ -44,11 +44,20 @@ def read_evidence(nacos: Nacos, service: Service) -> Evidence:
     if evidence.marks:
         with contextlib.suppress(Denied):  # then every subscriber counts as silent
             each(lambda read: read(), [companions, goodbyes])
-    subscribed = {process for process, report in evidence.consumers.items() if report.list is not None}
-    if nacos.is_cluster and len(evidence.subscribers) < len(subscribed - evidence.goodbyes):
+    if nacos.is_cluster and not evidence.incomplete and _lacks_a_companion(evidence):
         # Nacos silently leaves out a node that answers it with an error.
-        evidence.incomplete = evidence.incomplete or "Nacos lists fewer subscribers than there are companions"
+        evidence.incomplete = "Nacos's list of subscribers lacks a companion, so it may lack others"
     return evidence
+
+
+def _lacks_a_companion(evidence: Evidence) -> bool:
+    processes = evidence.consumers.keys() | evidence.providers.keys() | evidence.goodbyes
+    rows = [
+        processes & {row.app.rpartition(".")[2], row.agent.rpartition(".")[2]} for row in evidence.subscribers
+    ]
+    subscribed = {process for process, report in evidence.consumers.items() if report.list is not None}
+    # A row that names no process may be any of them.
+    return len(subscribed.difference(evidence.goodbyes, *rows)) > rows.count(set())
 
 
 def signals_of(service: Service) -> Service:

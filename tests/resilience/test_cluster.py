@@ -108,7 +108,7 @@ def test_companions_on_every_node_confirm_and_say_goodbye(shop, cluster, proxies
 
         # As when the third node answers the second with an error.
         proxies[1].on(is_gathering, lambda r: replace(r, target=f"{r.target}&aggregation=false").forward())
-        assert "fewer subscribers" in shop("rollback", "--server", proxies[1].server.address, code=4).error
+        assert "lacks a companion" in shop("rollback", "--server", proxies[1].server.address, code=4).error
         shop("rollback", "--no-wait", env={"NACOSCTL_REQUIRE_CONFIRMED": ""})
 
         # One holds the next switch up. The other ends cleanly meanwhile, and nacosctl hears of it by another node.
@@ -240,7 +240,8 @@ def forgotten(cluster, registries):
 
         cluster.balancer.restart()
         for shop in shops.values():
-            wait_until(partial(cluster.deleted_switches, shop.service), "Nacos to delete the switch")
+            port = found.companion.port if shop is found.with_companion else 3
+            wait_until(partial(cluster.deleted_switches, shop.service, port), "Nacos to delete the switch")
         yield found
 
 
@@ -285,9 +286,11 @@ def test_a_running_guard_keeps_the_version_online_and_a_restart_makes_no_noise(
     guard.wait_for("Guarding 1 service")
     asked = ("GET", "/v1/ns/service/subscribers", {"serviceName": shop.service, "aggregation": False})
     wait_until(lambda: any(one.api.call(*asked)["count"] for one in registries), "guard to subscribe")
-    deleted = cluster.deleted_switches(shop.service)
+    deleted = cluster.deleted_switches(shop.service, 3)
     cluster.balancer.restart()
-    wait_until(lambda: cluster.deleted_switches(shop.service) > deleted, "Nacos to delete the switch again")
+    wait_until(
+        lambda: cluster.deleted_switches(shop.service, 3) > deleted, "Nacos to delete the switch again"
+    )
     publish_a_change(shop, registries)
     lists_show(registries, shop, 3)
     guard.process.send_signal(signal.SIGTERM)

@@ -55,6 +55,7 @@ def test_a_kill_after_each_write(open_shop, kind, command, least_kills):
 
     def ready():
         shop = open_shop(kind).add("v1", *OLD, weight=7, settle=False).add("v2", *NEW, enabled=False)
+        shop.env["NACOSCTL_PIPELINE"] = "41"  # so that the rerun is a retry, also of a run that had finished
         if command == "rollback":
             shop("promote")
         return shop

@@ -71,8 +71,9 @@ def test_an_empty_reply_is_not_taken_for_no_record(open_shop):
             answer(200),
             times=1,
         )
-        shop("promote")  # with no record, it would take the standby for the newcomer
-        assert (shop.serving(), len(journal(shop)["history"])) == (NEW, 2)
+        # With no record, it would take the standby for the newcomer.
+        assert "is finished" in shop("promote", code=4).error
+        assert (shop.serving(), len(journal(shop)["history"])) == (NEW, 1)
 
     side_by_side(case, ["1.4", "r-nacos"])
 
@@ -88,7 +89,7 @@ def after_releases(service, releases):
         for half in (promote_plan.bring_online, promote_plan.take_offline):
             survey = half(survey, promote_plan.Goal(version, ReleaseSettings()), promote_plan.ALL).result()
         record, running = survey.journal, survey.members
-        record.settle_release()
+        record.move_release("confirm")
         record.writing = False
         record.log(Entry(str(number), now, "c" * 300, "done", 4, "u" * 300, "r" * 300, "l" * 300, "0" * 40))
         sizes.append(len(codec.dumps(record)))
