@@ -108,8 +108,9 @@ def test_companions_on_every_node_confirm_and_say_goodbye(shop, cluster, proxies
 
         # As when the third node answers the second with an error.
         proxies[1].on(is_gathering, lambda r: replace(r, target=f"{r.target}&aggregation=false").forward())
-        assert "lacks a companion" in shop("rollback", "--server", proxies[1].server.address, code=4).error
         shop("rollback", "--no-wait", env={"NACOSCTL_REQUIRE_CONFIRMED": ""})
+        refused = shop("promote", "--version", "v2", "--server", proxies[1].server.address, code=4)
+        assert "lacks a companion" in refused.error
 
         # One holds the next switch up. The other ends cleanly meanwhile, and nacosctl hears of it by another node.
         holder.process.freeze()

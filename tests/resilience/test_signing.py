@@ -90,8 +90,8 @@ def refuse_unsigned(proxy, key):
 
 def signed_kinds(tap, key):
     """The kinds of gRPC calls that concern a service or a config, all of which must be signed."""
-    calls = [call for call in tap.calls() if call.fields.get("module") in ("naming", "config")]
-    asked = [call for call in calls if call.kind.endswith("Request")]
+    about_the_connection = ("ServerCheckRequest", "ConnectionSetupRequest", "HealthCheckRequest")
+    asked = [c for c in tap.calls() if c.kind.endswith("Request") and c.kind not in about_the_connection]
     for call in asked:
         assert is_signed(key, call.kind.startswith("Config"), call.fields, call.headers), call
     return {call.kind for call in asked}
