@@ -75,6 +75,7 @@ class Companion:
         shutdown_limit: float = 20.0,
         wait_for_all_callers: bool = True,
         standing_stream_after: float = STANDING_AFTER,
+        readiness_timeout: float = 30.0,
         server: str = "",
         namespace: str = "",
         group: str = "",
@@ -93,12 +94,14 @@ class Companion:
         for name, seconds in (
             ("shutdown_limit", shutdown_limit),
             ("standing_stream_after", standing_stream_after),
+            ("readiness_timeout", readiness_timeout),
         ):
             if not isinstance(seconds, int | float) or not 0 <= seconds <= threading.TIMEOUT_MAX:
                 raise ValueError(f"{name} must be a number of seconds, not {seconds!r}")
         if isinstance(always_on, str) or isinstance(management_paths, str):
             raise TypeError("always_on and management_paths take a list of names, not one string")
         self._app = app or service or Path(sys.argv[0]).stem or "python"
+        self._readiness_timeout = readiness_timeout
         self._management = Management(management_paths)
         self._shutdown_limit, self._standing_after = shutdown_limit, standing_stream_after
         self._for_all_callers = wait_for_all_callers
@@ -114,6 +117,12 @@ class Companion:
         """False until the instance is known to be online."""
         provider = self._runtime and self._runtime.provider
         return bool(provider and provider.presence.online)
+
+    @property
+    def ready(self) -> bool:
+        """For a readiness probe: Nacos lists it and its consumers have it, or it is offline. It stays true."""
+        provider = self._runtime and self._runtime.provider
+        return provider.readiness.ready if provider else self._closed or not self._identity.service
 
     def asgi(self, app: AsgiApp) -> AsgiApp:
         """Count `app`'s requests. The companion starts and closes with the server."""
@@ -251,7 +260,11 @@ class Companion:
             reserved.bind(("127.0.0.1" if runtime.ip.startswith("127.") else "", 0))
             instance = replace(instance, port=reserved.getsockname()[1])
         provider = Provider(
-            runtime.link, replace(self._identity, instance=instance), self._requests, OWNERS.not_held
+            runtime.link,
+            replace(self._identity, instance=instance),
+            self._requests,
+            OWNERS.not_held,
+            self._readiness_timeout,
         )
         for addition in self._additions:
             runtime.link.soon(partial(addition, provider))

@@ -2,26 +2,40 @@
 
 from nacosctl import words
 from nacosctl.engine.rollout import Rollout
+from nacosctl.engine.run import Run
+from nacosctl.flows.restarted import connection_of
 from nacosctl.flows.warm_up import note_who_cannot_ramp, wait_until_warm
+from nacosctl.model.survey import Survey
 from nacosctl.planning import by_hand
-from nacosctl.planning.plan import Planner
+from nacosctl.planning.plan import Plan, Planner
 from nacosctl.planning.releases import ReleaseSettings
 from nacosctl.planning.selection import Selection
 
 
 def online(rollout: Rollout, selection: Selection, settings: ReleaseSettings) -> None:
-    _switch(rollout, selection, lambda survey: by_hand.online(survey, selection, settings))
+    _switch(rollout, _survey(rollout, selection), lambda survey: by_hand.online(survey, selection, settings))
     rollout.headline = f"{selection} is online."
 
 
 def offline(rollout: Rollout, selection: Selection, settings: ReleaseSettings) -> None:
     planner = by_hand.forced_offline if rollout.options.force else by_hand.offline
-    _switch(rollout, selection, lambda survey: planner(survey, selection, settings))
+    surveys = _survey(rollout, selection)
+    connections = {
+        survey.service: {one.id: connection_of(run, one) for one in selection.among(survey.members)}
+        for run, survey in surveys.items()
+        if selection.addresses
+    }
+
+    def plan(survey: Survey) -> Plan:
+        known = connections.get(survey.service, {})
+        return by_hand.note_processes(planner(survey, selection, settings), selection, known)
+
+    _switch(rollout, surveys, plan)
     rollout.headline = f"{selection} is offline."
 
 
 def weight(rollout: Rollout, selection: Selection, value: float) -> None:
-    _switch(rollout, selection, lambda survey: by_hand.weight(survey, selection, value))
+    _switch(rollout, _survey(rollout, selection), lambda survey: by_hand.weight(survey, selection, value))
     rollout.headline = f"{selection} has weight {value:g}."
     for run in rollout.runs:
         assert run.seen
@@ -31,8 +45,12 @@ def weight(rollout: Rollout, selection: Selection, value: float) -> None:
             )
 
 
-def _switch(rollout: Rollout, selection: Selection, planner: Planner) -> None:
-    rollout.rehearse(rollout.survey(by_version=selection.version is not None), lambda run: [planner])
+def _survey(rollout: Rollout, selection: Selection) -> dict[Run, Survey]:
+    return rollout.survey(by_version=selection.version is not None)
+
+
+def _switch(rollout: Rollout, surveys: dict[Run, Survey], planner: Planner) -> None:
+    rollout.rehearse(surveys, lambda run: [planner])
     note_who_cannot_ramp(rollout)
     if rollout.options.dry_run:
         return

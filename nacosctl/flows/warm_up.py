@@ -7,6 +7,7 @@ from nacosctl.confirm.consumers import Consumer
 from nacosctl.engine.rollout import Rollout, Watch
 from nacosctl.engine.run import Run
 from nacosctl.errors import TimedOut
+from nacosctl.planning.plan import Plan
 from nacosctl.polling import Poll, wait
 
 
@@ -43,14 +44,18 @@ def note_who_cannot_ramp(rollout: Rollout) -> None:
     """Call it once the plans are rehearsed."""
     for run in rollout.runs if rollout.options.warm_up else ():
         assert run.seen
-        if not any(plan.going_online for plan in run.rehearsed) and run.rehearsed:
-            if any(plan.changes for plan in run.rehearsed) and not run.ramps.running(run.seen):
-                rollout.notes.append(f"{run.service}: nothing warms up, since no instance goes online.")
+        if run.rehearsed and not any(map(_warms_up, run.rehearsed)):
+            rollout.notes.append(f"{run.service}: nothing warms up, since the instances are online already.")
         elif unable := [one for one in rollout.consumers(run, run.seen, []) if not _ramps(one)]:
             rollout.notes.append(
                 f"These cannot ramp, and give a cold instance of {run.service} its full share at once: "
                 f"{words.listed(f'{one} ({_why_not(one)})' for one in unable)}."
             )
+
+
+def _warms_up(plan: Plan) -> bool:
+    """Now, or by an earlier run."""
+    return bool(plan.going_online) or any(t.after.enabled and t.known.warm_up for t in plan.targets.values())
 
 
 def _ramps(consumer: Consumer) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from nacosctl.model import lifecycle
 from nacosctl.model.lifecycle import InstanceState, Phase, ReleaseEvent, VersionEvent, VersionState
-from nacosctl.model.roll import Roll
+from nacosctl.model.roll import Process, Roll
 from nacosctl.protocol import intent
 from nacosctl.protocol.codec import NOTHING, Unknown
 from nacosctl.protocol.intent import Replacing
@@ -124,6 +124,8 @@ class Journal:
     # By pipeline: the version of a promote that has switched nothing, so that its failure hook undoes nothing.
     attempts: dict[str, str] = field(default_factory=dict)
     history: list[Entry] = field(default_factory=list)
+    # By instance: what ran there at `offline --instance`, until nacosctl puts it online again.
+    taken_out: dict[str, Process] = field(default_factory=dict)
     unknown: Unknown = NOTHING
 
     def copy(self) -> "Journal":

@@ -1,14 +1,16 @@
 """The plans of `online`, `offline` and `weight`. Pure."""
 
 import statistics
+from collections.abc import Mapping
 from dataclasses import replace
 
 from nacosctl import words
-from nacosctl.model.observe import note_sole_server
+from nacosctl.model.observe import MAX_ABSENT_INSTANCES, note_sole_server
 from nacosctl.model.survey import Survey
 from nacosctl.planning import missing, releases
 from nacosctl.planning.plan import Plan
 from nacosctl.planning.releases import ReleaseSettings
+from nacosctl.planning.replacement import process_of
 from nacosctl.planning.selection import Selection
 
 
@@ -61,6 +63,23 @@ def offline(survey: Survey, selection: Selection, settings: ReleaseSettings) -> 
                 plan.put(member, "paused")
     if not chosen:
         plan.notes.append(f"{selection} is no longer registered.")
+    return plan
+
+
+def note_processes(plan: Plan, selection: Selection, connections: Mapping[str, str]) -> Plan:
+    """What runs at each address that it names, so that `wait --ready` can tell the next process from it."""
+    if not selection.addresses:
+        return plan
+    survey, known = plan.survey, plan.journal.taken_out
+    noted = {}
+    for member in selection.among([*survey.departed, *survey.members]):
+        found = process_of(member, connections.get(member.id, ""))
+        # A report may be missing for a moment, and then the journal knows the process.
+        entry = survey.journal.instances.get(member.id)
+        reporters = found.reporters or ([entry.process] if entry and entry.process else [])
+        noted[member.id] = replace(found, reporters=reporters, seen_gone=not survey.is_registered(member))
+    others = {name: process for name, process in known.items() if name not in noted}
+    plan.journal.taken_out = dict([*others.items(), *noted.items()][-MAX_ABSENT_INSTANCES:])
     return plan
 
 

@@ -132,6 +132,8 @@ class Plan:
                 ramp = warm_up if target.after.enabled else 0
                 journal.instances[name] = replace(journal.instances[name], warm_up=ramp, cold_since=0)
         online = [target.member for target in self.targets.values() if target.after.enabled]
+        back = {member.id for member in online}
+        journal.taken_out = {name: one for name, one in journal.taken_out.items() if name not in back}
         for version in filter(journal.is_on, {member.version for member in online}):
             note_builds(journal, version, [member for member in online if member.version == version])
         journal.writing = bool(self.changes)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from nacosctl import words
 from nacosctl.errors import NotFound
+from nacosctl.model.journal import Journal
 from nacosctl.model.registry import Instance, address_of
+from nacosctl.model.roll import Process
 from nacosctl.model.survey import Member, Survey
 from nacosctl.planning import missing
 
@@ -54,6 +56,12 @@ class Selection:
             if self.version in (None, member.version) and self.cluster in (None, member.instance.cluster)
             if not wanted or _normal(member.instance.ip, member.instance.port) in wanted
         ]
+
+    def taken_out(self, journal: Journal) -> Process | None:
+        """What ran at one of its addresses when `offline --instance` took that out."""
+        wanted = {_normal(*address) for address in self.addresses}
+        found = (one for name, one in journal.taken_out.items() if _normal(*address_of(name)) in wanted)
+        return next(found, None)
 
     def _by_address(self, survey: Survey, among: list[Member], may_be_gone: bool) -> list[Member]:
         wanted = {_normal(*address): address for address in self.addresses}

@@ -37,5 +37,6 @@ async def fail() -> str:
 
 
 @app.get("/health")
+@app.get("/readyz")
 async def health() -> dict[str, bool]:
     return {"online": companion.online}

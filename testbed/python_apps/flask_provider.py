@@ -36,5 +36,6 @@ def fail() -> str:
 
 
 @app.get("/health")
+@app.get("/readyz")
 def health() -> dict[str, bool]:
     return {"online": companion.online}

@@ -4,6 +4,7 @@ import pytest
 
 from nacosctl.companion.consumer.warm_up import WarmUp
 from tests.simulation.pipeline import run, start
+from tests.simulation.scripts import Script
 from tests.simulation.team import Team
 
 OLD, NEW = {1, 2}, {3, 4}
@@ -165,7 +166,22 @@ def test_consumers_that_cannot_ramp_are_named(world, dry_run):
     assert bool(world.warm_ups) != dry_run
 
 
-def test_a_version_that_came_up_online_is_said_not_to_warm_up(world):
+def test_a_roll_takes_the_next_instance_out_only_when_the_last_is_warm():
+    world = Team(read_lag=0.5).add("1.0", 1, 2, 3, companion=True, build="old")
+    world.consumer(0.5, companion=True)
+    switches = []
+    world.on_write = lambda actor, before, after: switches.append((world.now, after.port, after.enabled))
+    command = run(world, "roll", exec=Script("new"), warm_up=30)
+    onlines = [(at, port) for at, port, enabled in switches if enabled]
+    assert [port for _, port in onlines] == [1, 2, 3]
+    for at, port in onlines:
+        assert cold(world, at + 15.5) == pytest.approx({port: 0.5}, abs=0.01)
+        assert not any(at < later < at + 30 for later, _, _ in switches)
+    assert not any("warm" in note or "ramp" in note for note in command.json["notes"])
+
+
+@pytest.mark.parametrize("verb", ["promote", "online"])
+def test_a_version_that_came_up_online_is_said_not_to_warm_up(world, verb):
     world.change(*NEW, enabled=True)
-    command = run(world, "promote", version="v2", warm_up=60)
+    command = run(world, verb, version="v2", warm_up=60)
     assert any("nothing warms up" in note for note in command.json["notes"])

@@ -22,9 +22,12 @@ _ASGI_FORWARDED = {b"x-forwarded-for", b"x-real-ip", b"forwarded"}
 _WSGI_FORWARDED = ("HTTP_X_FORWARDED_FOR", "HTTP_X_REAL_IP", "HTTP_FORWARDED")
 _PROBE = "kube-probe/"
 _PROXY = "a proxy"
+_READINESS = "/readyz"
 
 
 class Host(Protocol):
+    @property
+    def ready(self) -> bool: ...
     def start(self) -> None: ...
     def close(self) -> None: ...
     def _serving(self) -> Requests: ...
@@ -38,7 +41,7 @@ class Management:
         own = {path.rstrip("/") for path in paths}
         if "" in own:
             raise ValueError("management_paths cannot hold '/': no request would count")
-        self._exact = own | {"/health", "/healthz", "/livez", "/readyz", "/metrics"}
+        self._exact = own | {"/health", "/healthz", "/livez", _READINESS, "/metrics"}
         self._below = tuple(f"{path}/" for path in own)
 
     def covers(self, path: str, agent: str) -> bool:
@@ -65,7 +68,8 @@ class AsgiMiddleware:
             elif name in _ASGI_FORWARDED:
                 headers[b"forwarded"] = f"{headers.get(b'forwarded', '')},{value.decode('latin-1')}"
         if self._management.covers(scope["path"], headers.get(b"user-agent", "")):
-            return await self.app(scope, receive, send)
+            is_held = scope["path"] == _READINESS and scope["type"] == "http" and not self._host.ready
+            return await (_not_ready(send) if is_held else self.app(scope, receive, send))
         request = requests.begin(
             headers.get(_ASGI_HEADER, ""),
             _peer((scope.get("client") or ("",))[0], headers.get(b"forwarded", "")),
@@ -122,6 +126,11 @@ class AsgiMiddleware:
             await sending({"type": "lifespan.shutdown.complete"})
 
 
+async def _not_ready(send: Send) -> None:
+    await send({"type": "http.response.start", "status": 503, "headers": []})
+    await send({"type": "http.response.body"})
+
+
 def _is_asgi_stream(start: Message) -> bool:
     headers = start.get("headers", ())
     if not isinstance(headers, list | tuple):  # any iterable is allowed, and the server must read it too
@@ -138,6 +147,9 @@ class WsgiMiddleware:
     def __call__(self, environ: Any, start_response: Any) -> Iterable[bytes]:
         requests = self._host._serving()
         if self._management.covers(environ.get("PATH_INFO", ""), environ.get("HTTP_USER_AGENT", "")):
+            if environ.get("PATH_INFO") == _READINESS and not self._host.ready:
+                start_response("503 Service Unavailable", [("Content-Type", "text/plain")])
+                return []
             return self.app(environ, start_response)
         forwarded = ",".join([environ[name] for name in _WSGI_FORWARDED if name in environ])
         request = requests.begin(

@@ -17,6 +17,7 @@ from nacosctl.companion.provider.callers import MAX_CALLERS
 from nacosctl.companion.provider.events import Listener, Mailbox
 from nacosctl.companion.provider.identity import Identity
 from nacosctl.companion.provider.presence import Presence
+from nacosctl.companion.provider.readiness import Readiness
 from nacosctl.companion.provider.requests import Requests
 from nacosctl.companion.provider.siblings import SharedFact
 from nacosctl.companion.provider.work import InstantWorker, Work, Worker
@@ -32,7 +33,12 @@ class Provider:
     """Once built, it belongs to the link's thread."""
 
     def __init__(
-        self, link: Link, identity: Identity, requests: Requests, not_held: Callable[[], Iterable[str]]
+        self,
+        link: Link,
+        identity: Identity,
+        requests: Requests,
+        not_held: Callable[[], Iterable[str]],
+        readiness_timeout: float,
     ) -> None:
         group, service, instance = identity.group, identity.service, identity.instance
         self.link, self.identity, self.requests, self._not_held = link, identity, requests, not_held
@@ -40,6 +46,7 @@ class Provider:
             link, group, service, names.providers(group, service), self._report, self._on_goodbye
         )
         self.presence = Presence(link, identity, self.reporter.is_rnacos, self._changed)
+        self.readiness = Readiness(identity, readiness_timeout)
         self.caller_names = CallerNames(group, service, requests.callers)
         self.staying = SharedFact("staying", service, instance.address)
         self.offline_at = self.online_at = time.monotonic()
@@ -61,6 +68,7 @@ class Provider:
         self.link.keep(f"report as an instance of {self.identity.service}", self.reporter.run)
         self.link.keep("learn the names of callers", self.caller_names.run)
         self.link.submit(self.presence.outlast_outage())
+        self.link.submit(self.readiness.watch(self.link, self.presence))
         self.link.submit(self._keep_siblings_informed())
 
     def add_work(self, work: Work) -> None:
@@ -82,6 +90,7 @@ class Provider:
     def close(self) -> None:
         self.requests.callers.on_news = lambda: None
         self.presence.kept_switch.close()
+        self.readiness.close()
         parts: list[Worker | InstantWorker | Mailbox | SharedFact] = [
             *self._workers,
             *self._mailboxes,

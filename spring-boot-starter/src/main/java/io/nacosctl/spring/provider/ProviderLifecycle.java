@@ -143,7 +143,8 @@ final class ProviderLifecycle implements DisposableBean {
       workers.forEach(worker -> worker.want(true));
     }
     follow();
-    if (registrar != null) {
+    // Asked here, since before Boot 2.3 ReadinessProbe cannot be loaded.
+    if (registrar != null && context.containsBean(ReadinessProbe.INDICATOR)) {
       holdReadiness();
     }
   }

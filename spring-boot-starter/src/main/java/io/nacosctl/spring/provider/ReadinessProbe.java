@@ -14,7 +14,7 @@ import org.springframework.boot.availability.ReadinessState;
  */
 final class ReadinessProbe implements ApplicationAvailability {
   /** By name, since Boot 4 has moved its class. */
-  private static final String INDICATOR = "readinessStateHealthIndicator";
+  static final String INDICATOR = "readinessStateHealthIndicator";
 
   private static final String FIELD = "applicationAvailability";
 
@@ -26,11 +26,8 @@ final class ReadinessProbe implements ApplicationAvailability {
     this.readiness = readiness;
   }
 
-  /** False if the application has no such probe. */
+  /** False if the application has replaced the indicator with one of its own. */
   static boolean hold(BeanFactory beans, Readiness readiness) {
-    if (!beans.containsBean(INDICATOR)) {
-      return false;
-    }
     Object indicator = beans.getBean(INDICATOR);
     Object own = Fields.find(indicator, FIELD);
     boolean held =

@@ -72,6 +72,7 @@ class ReadinessTest {
     Indicator indicator = new Indicator();
     indicator.applicationAvailability = own;
     StaticListableBeanFactory beans = new StaticListableBeanFactory();
+    beans.addBean("readinessStateHealthIndicator", new Object());
     assertFalse(ReadinessProbe.hold(beans, readiness));
     beans.addBean("readinessStateHealthIndicator", indicator);
     assertTrue(ReadinessProbe.hold(beans, readiness));

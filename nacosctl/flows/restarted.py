@@ -1,0 +1,68 @@
+"""`wait --instance IP:PORT --ready`: the wait for a process that another tool has restarted."""
+
+from nacosctl import clock, words
+from nacosctl.engine.rollout import Rollout
+from nacosctl.engine.run import Run
+from nacosctl.engine.services import require_namespace
+from nacosctl.errors import NacosFailure, TimedOut
+from nacosctl.model.survey import Member, Survey
+from nacosctl.planning.selection import Selection
+from nacosctl.planning.successor import NOTHING_TELLS, Successor
+from nacosctl.polling import Poll, wait
+
+
+def restarted(rollout: Rollout, selection: Selection) -> None:
+    surveys = rollout.survey(by_version=False, must_exist=False)
+    if not all(survey.members for survey in surveys.values()):
+        require_namespace(rollout.nacos)
+    successors = {
+        (run, one): Successor(one.taken_out(survey.journal))
+        for run, survey in surveys.items()
+        for one in (Selection(None, (address,)) for address in selection.addresses)
+    }
+
+    def look() -> Poll[list[str]]:
+        faults = []
+        for run in rollout.runs:
+            survey = surveys.pop(run, None) or run.survey()
+            faults += [
+                f"{one} of {run.service} {fault}"
+                for (owner, one), successor in successors.items()
+                if owner is run and (fault := _unready(run, survey, one, successor))
+            ]
+        if faults:
+            rollout.progress.waiting(f"Waiting: {words.listed(faults, 3)}")
+        return Poll(faults, not faults)
+
+    if faults := wait(look, rollout.deadline).state:
+        raise TimedOut(
+            f"Not ready within {words.duration(rollout.options.timeout)}: {words.listed(faults)}.",
+            _hint(faults, all(one.is_recorded for one in successors.values())),
+        )
+    rollout.headline = f"{selection} is ready, with a new process."
+
+
+def connection_of(run: Run, member: Member) -> str:
+    """It is needed only where no companion tells one process from the next."""
+    if member.reports:
+        return ""
+    try:
+        return run.nacos.ask(lambda driver: driver.connection_of(run.service, member.instance), tries=1)
+    except NacosFailure:  # not knowing is safe, and must not stop an `offline`
+        return ""
+
+
+def _unready(run: Run, survey: Survey, address: Selection, successor: Successor) -> str:
+    member = max(address.among(survey.members), key=lambda one: one.instance.healthy, default=None)
+    return successor.unready(member, connection_of(run, member) if member else "", clock.monotonic())
+
+
+def _hint(faults: list[str], is_recorded: bool) -> str:
+    if any(fault.endswith(NOTHING_TELLS) for fault in faults):
+        return (
+            "Nothing tells its processes apart. Begin this wait before the new one registers,"
+            " give each build a 'build' label, or add the companion."
+        )
+    if not is_recorded and any(fault.endswith("old process") for fault in faults):
+        return "If it has restarted already: run offline --instance before the restart, which records the old process."
+    return "Check the address, and the application's log."
