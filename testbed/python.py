@@ -15,7 +15,7 @@ from testbed.process import Process, wait_until
 from testbed.registry import DEFAULT_GROUP, Registry
 from testbed.server import Server
 
-Framework = Literal["fastapi", "flask"]
+Framework = Literal["django", "fastapi", "flask"]
 
 _ROOT = Path(__file__).parent.parent
 _http = httpx.Client(

@@ -1,11 +1,12 @@
-"""Who a provider says has called it."""
+"""Who a provider says has called it, and how the calls ended."""
 
 import httpx
 
 from nacosctl.protocol import names
 from testbed import python as py
+from testbed.process import wait_until
 from testbed.together import together
-from tests.companion.helpers import report_of, states
+from tests.companion.helpers import put_intent, report_of, states
 
 
 def test_a_report_of_several_parts_is_read_whole(grpc_nacos, service, nacosctl):
@@ -34,3 +35,15 @@ def test_a_child_forked_after_the_start_still_calls_but_claims_no_report(grpc_na
         assert [app.process.log().count(line) for line in lines] == [1, 1, 3, 3], app.process.log()
         # The parent's goodbye has removed it, and the child shows as a caller with no companion.
         report_of(grpc_nacos, service, v1.port, lambda report: report.callers == ["127.0.0.1"])
+
+
+def test_exceptions_that_django_or_its_rest_framework_answers_count_as_handled(nacos3, service):
+    with py.provider(nacos3, service, "v1", framework="django") as app:
+        put_intent(nacos3, service, v1="live", v2="canary")
+        wait_until(
+            lambda: httpx.get(app.url, timeout=60) and report_of(nacos3, service, app.port).calls,
+            "it to count",
+        )
+        answers = [httpx.get(f"http://{app.address}/{path}", timeout=60) for path in ("fail", "rest")]
+        assert [(each.status_code, each.json()["code"]) for each in answers] == [(200, 500), (200, 4000)]
+        assert report_of(nacos3, service, app.port, lambda report: report.handled == 2).errors == 0

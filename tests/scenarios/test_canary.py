@@ -72,7 +72,9 @@ def test_a_canary_that_fails_to_read_the_intent_does_not_take_itself_for_live(st
 
 
 @pytest.mark.parametrize("stack", [Spring(), Python()], ids=str)
-def test_a_version_that_fails_or_is_slow_is_rolled_back_by_its_own_counts(stack, nacosctl, nacos3, service):
+def test_a_version_that_fails_is_slow_or_cannot_start_its_work_is_rolled_back(
+    stack, nacosctl, nacos3, service
+):
     old = stack.provider(nacos3, service, "v1")
     new = stack.provider(nacos3, service, "v2", enabled=False, faults=["Broken"])
     with together(old, new, python.consumer(nacos3, service)) as (_, _, consumer):
@@ -90,3 +92,10 @@ def test_a_version_that_fails_or_is_slow_is_rolled_back_by_its_own_counts(stack,
                 assert {row["state"] for row in promote.json["consumers"]} == {"confirmed"}
                 assert {call.body for call in load.wait_for(40)} == {"v1"}
                 assert old.registered()["weight"] == 1
+
+        new.manage("POST", "chores?failing=true")
+        promote = nacosctl.start(nacos3, service, "promote", "--version", "v2")
+        wait_until(lambda: "failed stop" in chores(new)["calls"] or promote.code is not None, "it to give up")
+        new.manage("POST", "chores")
+        assert "told to fail" in promote.wait(code=7).error
+        assert chores(old)["calls"] == ["start"]

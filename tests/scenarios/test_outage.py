@@ -12,6 +12,7 @@ from testbed.load import Load
 from testbed.nacos import Nacos
 from testbed.process import wait_until
 from testbed.registry import Registry
+from testbed.server import Server
 from testbed.stacks import Python, Spring
 from testbed.together import together
 from tests.spring.apps import (
@@ -117,7 +118,10 @@ def test_applications_that_start_during_an_outage_catch_up(stack, service, tmp_p
             live.jvm_flags = (*live.jvm_flags, f"-DJM.SNAPSHOT.PATH={tmp_path}")
         with live:
             nacos.process.stop()
-        standby = stack.provider(nacos, service, "v1")
+        # Under another name for Nacos it finds nothing on disk, as on a new host.
+        renamed = Server(nacos.kind, f"localhost:{nacos.port}")
+        standby = stack.provider(renamed, service, "v1")
+        standby.nacos = nacos
         with closing(standby.start()), closing(live.start()):
             standby.started()
             assert get(f"http://{standby.address}/call") == 500

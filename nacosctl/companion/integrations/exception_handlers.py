@@ -12,11 +12,19 @@ from nacosctl.companion.provider.requests import mark_handled
 Method = Callable[..., Any]
 
 _STARLETTE = "starlette.middleware.exceptions"
+# The module, the class, and the method that is given a view's exception.
+_ENTRY_POINTS = [
+    ("django.core.handlers.base", "BaseHandler", "process_exception_by_middleware"),
+    ("flask", "Flask", "handle_exception"),
+    ("flask", "Flask", "handle_user_exception"),
+    ("rest_framework.views", "APIView", "handle_exception"),
+]
 
 
 def install() -> None:
     when_imported(_STARLETTE, _starlette)
-    when_imported("flask", _flask)
+    for module, kind, method in _ENTRY_POINTS:
+        when_imported(module, functools.partial(_watch, module, kind, method))
 
 
 def _starlette() -> None:
@@ -25,9 +33,8 @@ def _starlette() -> None:
         add(middleware, kind, _noticed(handler))
 
 
-def _flask() -> None:
-    for name in ("handle_user_exception", "handle_exception"):
-        around(sys.modules["flask"].Flask, name)(_notice)
+def _watch(module: str, kind: str, method: str) -> None:
+    around(getattr(sys.modules[module], kind), method)(_notice)
 
 
 def _notice(handler: Method, *arguments: Any, **options: Any) -> Any:
