@@ -17,6 +17,7 @@ from nacosctl.protocol.reports import GOODBYE_KEY, ConsumerReport, ProviderRepor
 R = TypeVar("R", ConsumerReport, ProviderReport)
 
 HIGHEST_MARK = 2**52  # the next mark is above every reported one, and must stay a safe JSON number
+SPREADING = 3.0  # within which a report reaches every node of a cluster
 
 
 def read_reports(nacos: Nacos, service: Service) -> Evidence:
@@ -98,12 +99,25 @@ def _read(nacos: Nacos, kind: type[R], name: str, notes: set[str]) -> dict[str, 
 
 def _texts(nacos: Nacos, name: str, notes: set[str]) -> dict[str, str | None]:
     def parts(number: int) -> list[carrier.Part]:
-        rows = nacos.ask(lambda driver: driver.notices(Service(names.GROUP, names.part(name, number))))
-        found, any_bad = carrier.numbered(number, ((row.cluster, row.metadata) for row in rows))
+        service = Service(names.GROUP, names.part(name, number))
+        per_node = nacos.ask_all(lambda driver: driver.notices(service))
+        rows = ((row.cluster, row.metadata) for rows in per_node.values() for row in rows)
+        found, any_bad = carrier.numbered(number, rows)
         if any_bad:
             notes.add(f"Ignored an entry of {name} that is not a version 1 report.")
-        return found
+        return _with_recent(nacos, service, found) if nacos.is_cluster else found
 
     firsts = parts(1)
     later = [part for found in each(parts, carrier.later_numbers(firsts)) for part in found]
     return carrier.assemble(firsts + later)
+
+
+def _with_recent(nacos: Nacos, service: Service, found: list[carrier.Part]) -> list[carrier.Part]:
+    """A report shows on its own node first. A balancer's next answer may be older, and must not take it back."""
+    now, earlier = clock.monotonic(), nacos.report_parts.get(service, {})
+    seen = {part: when for part, when in earlier.items() if now - when < SPREADING} | dict.fromkeys(
+        found, now
+    )
+    nacos.report_parts[service] = seen
+    running = {part.process for part in found}
+    return [part for part in seen if part.process in running]

@@ -1,6 +1,7 @@
 """Asking the companions to report, by posting a switch's mark."""
 
 import contextlib
+from dataclasses import replace
 
 from nacosctl import clock
 from nacosctl.confirm.evidence import signals_of
@@ -8,6 +9,7 @@ from nacosctl.errors import NacosFailure
 from nacosctl.model.registry import Instance, Service
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.parallel import each
+from nacosctl.nacos.probe import one_for_each_node
 from nacosctl.protocol import names
 from nacosctl.protocol.reports import MARK_KEY
 
@@ -35,21 +37,26 @@ class MarkPoster:
 def post_mark(nacos: Nacos, service: Service, mark: int) -> None:
     # An address of its own for each mark, because r-nacos keeps an address's first metadata.
     ip, port = names.report_address(f"{mark % 2**40:010x}00")
-    nacos.ask(
-        lambda driver: driver.register(
-            signals_of(service), Instance(ip, port, metadata={MARK_KEY: str(mark)})
-        )
-    )
+    signals, signal = signals_of(service), Instance(ip, port, metadata={MARK_KEY: str(mark)})
+    if nacos.is_cluster:
+        clock.later(0, lambda: _post_on_each_node(nacos, signals, signal))
+    nacos.ask(lambda driver: driver.register(signals, signal))
 
 
 def _hasten_reports(nacos: Nacos, service: Service) -> None:
     """Nacos shows a change 500 ms after the first one that is waiting. An entry that says nothing starts that
     clock before the reports are written, so they show soon after."""
+    reports = names.consumers(service.group, service.name), names.providers(service.group, service.name)
+    each(
+        lambda name: _post_on_each_node(nacos, Service(names.GROUP, name), Instance("127.0.0.1", 1)), reports
+    )
 
-    def touch(name: str) -> None:
+
+def _post_on_each_node(nacos: Nacos, service: Service, entry: Instance) -> None:
+    """An entry reaches the nodes that do not own its address a second later. This only saves time, so it may fail."""
+
+    def post(address: Instance) -> None:
         with contextlib.suppress(NacosFailure):
-            nacos.ask(
-                lambda driver: driver.register(Service(names.GROUP, name), Instance("127.0.0.1", 1)), tries=1
-            )
+            nacos.ask_once(lambda driver: driver.register(service, replace(entry, port=address.port)))
 
-    each(touch, [names.consumers(service.group, service.name), names.providers(service.group, service.name)])
+    each(post, one_for_each_node(nacos, entry.ip) if nacos.is_cluster else [entry])

@@ -21,6 +21,7 @@ from nacosctl.planning.drift import held_by_switch, may_be_stale
 from nacosctl.polling import Poll, wait
 
 SWEEP = 10.0  # Nacos looks for expired switches every 5 s, and the other nodes hear of a departure later
+REFRESH_LAG = 2 * SNAPSHOT_LAG  # nothing shows when a list has been built anew, so a busy node gets more time
 _DELETES_NEW_SWITCHES = re.compile(r"Nacos 2\.[012]\.")
 
 
@@ -28,9 +29,8 @@ def refresh_lists(nacos: Nacos, service: Service) -> None:
     """Make every node build its list anew, by a switch for an address that is nobody's. It shows a moment later."""
 
     def nobody() -> Instance:
-        return Instance(
-            "127.0.0.1", random.randint(1, 9), "nacosctl", enabled=False
-        )  # a retry may take another node
+        # Another port each time, so that a retry may take another node.
+        return Instance("127.0.0.1", random.randint(1, 9), "nacosctl", enabled=False)
 
     nacos.ask(lambda driver: driver.put(service, nobody()))
 
@@ -55,7 +55,7 @@ def renew(run: Run, patience: float) -> bool:
 
 def renew_and_look(run: Run) -> None:
     if renew(run, run.options.timeout):
-        clock.sleep(SNAPSHOT_LAG)
+        clock.sleep(REFRESH_LAG)
         run.survey()
 
 
@@ -91,7 +91,7 @@ def wait_out_expiry(rollout: Rollout, versions: Mapping[Run, str], among: Collec
         )
     if waited := list(dict.fromkeys(run for run, _ in first_seen)):
         each(lambda run: refresh_lists(nacos, run.service), waited)
-        clock.sleep(SNAPSHOT_LAG)
+        clock.sleep(REFRESH_LAG)
         each(Run.survey, waited)
 
 

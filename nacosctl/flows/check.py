@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from nacosctl import clock
-from nacosctl.engine.lasting import refresh_lists
+from nacosctl.engine.lasting import REFRESH_LAG, refresh_lists
 from nacosctl.engine.nodes import check_nodes
 from nacosctl.errors import Denied, Drifted
-from nacosctl.model.registry import SNAPSHOT_LAG
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.parallel import each
@@ -28,7 +27,7 @@ def look_through(nacos: Nacos, surveys: Sequence[Survey]) -> None:
             )
 
     if each(refresh, filter(may_be_stale, surveys)):
-        clock.sleep(SNAPSHOT_LAG)
+        clock.sleep(REFRESH_LAG)
     try:
         check_nodes(nacos, [survey.service for survey in surveys])
     except NodeBehind as failure:

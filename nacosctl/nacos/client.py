@@ -13,11 +13,13 @@ import tenacity
 
 from nacosctl import clock, words
 from nacosctl.errors import NacosFailure, Unavailable
+from nacosctl.model.registry import Service
 from nacosctl.nacos.drivers.driver import Driver
 from nacosctl.nacos.network import Access, Silent
 from nacosctl.nacos.node import Node
 from nacosctl.nacos.parallel import each
 from nacosctl.nacos.transport import FENCE, Fence, Log, Session, Transport
+from nacosctl.protocol.carrier import Part
 
 T = TypeVar("T")
 
@@ -46,9 +48,8 @@ class Nacos:
         self.probed = Probed()
         self.notes: list[str] = []  # what else could not be checked
         self.merge_failed_at = -math.inf  # when a node last failed to gather the others' subscribers
-        self._unnamed: dict[
-            str, Node
-        ] = {}  # by address: those that only the cluster names. They are only read
+        self.report_parts: dict[Service, dict[Part, float]] = {}  # those read lately, and when
+        self._unnamed: dict[str, Node] = {}  # those that only the cluster names, which are only read
         self._members: tuple[dict[str, bool], float] = ({}, -math.inf)
         self._listing_members = threading.Lock()
         self._skipped: set[Node] = set()

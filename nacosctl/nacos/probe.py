@@ -49,7 +49,7 @@ def probe_nodes(nacos: Nacos, service: Service, keep_lease: Fence = lambda: None
         return
     members = nacos.members()
     try:
-        probes = _send(nacos, service, min(len(members) or LIKELY_MOST_NODES, MOST_NODES), keep_lease)
+        probes = _send(nacos, service, keep_lease)
     except NacosFailure as failure:
         note = f"Only the nodes that answered at {nacos.url} were checked, not the whole cluster. {failure.message}"
         nacos.probed = Probed(possible=isinstance(failure, Unavailable), notes=[f"{note} {OTHER_WAYS}"])
@@ -71,12 +71,18 @@ def probe_nodes(nacos: Nacos, service: Service, keep_lease: Fence = lambda: None
     nacos.probed = Probed(silent=silent, notes=notes)
 
 
-def _send(nacos: Nacos, service: Service, count: int, keep_lease: Fence) -> list[_Probe]:
+def one_for_each_node(nacos: Nacos, ip: str) -> list[Instance]:
+    """Addresses such that each node owns at least one."""
+    count = min(len(nacos.members()) or LIKELY_MOST_NODES, MOST_NODES)
+    return [Instance(ip, 10 + number) for number in range(count)]
+
+
+def _send(nacos: Nacos, service: Service, keep_lease: Fence) -> list[_Probe]:
     if not nacos.has_switch_log:
         raise NacosFailure(f"{nacos.product} has no way to ask the others.")
     own = Service(names.GROUP, f"{names.key(service.group, service.name)}.nodes")
     ip, _ = names.report_address(names.new_process_id())  # Nacos forgets it by itself
-    probes = [_Probe(Instance(ip, 10 + number)) for number in range(count)]
+    probes = [_Probe(address) for address in one_for_each_node(nacos, ip)]
     began = clock.monotonic()
 
     def look() -> Poll[None]:

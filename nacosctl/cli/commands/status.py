@@ -31,9 +31,8 @@ def status(call: Call) -> None:
             require_service(call.nacos, one.survey)
     call.screen.result = result
     if settings.check and call.nacos.is_cluster:
-        from nacosctl.flows.check import (
-            look_through,  # it loads the engine, which a plain status does without
-        )
+        # It loads the engine, which a plain status does without.
+        from nacosctl.flows.check import look_through
 
         look_through(call.nacos, [one.survey for one in statuses])
         statuses, call.screen.result = _look(call, scopes)
