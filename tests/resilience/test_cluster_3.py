@@ -95,6 +95,15 @@ def test_a_mark_reaches_every_node_whichever_takes_it(nodes, proxies, service, o
     )
 
 
+def test_where_no_probe_is_possible_it_says_what_was_not_checked(shop, nodes, proxies):
+    """As on 3.2, through one address."""
+    spread(shop.add("v1", *OLD), nodes, OLD).server = proxies[0].server
+    proxies[0].on(lambda request: "/v1/" in request.path, answer(501, "no such api"))
+    done, doctor = shop.start("offline", "--instance", at(1)), shop.start("doctor")
+    assert "not the whole cluster" in " ".join(done.wait().json["notes"])
+    assert [f["state"] for f in doctor.wait().json["findings"] if f["check"] == "cluster"] == ["warning"]
+
+
 def stale(text):
     return text.replace('"enabled":false', '"enabled":true')
 
