@@ -84,6 +84,9 @@ class Roll:
     def batch(self) -> dict[str, Slot]:
         return self.at(*lifecycle.IN_BATCH)
 
+    def ids(self) -> list[str]:
+        return [one.id for slot in self.slots.values() for one in (slot.original, slot.old, slot.now)]
+
     def after(self, event: RollEvent) -> "Roll":
         return replace(self, phase=lifecycle.after(self.phase, lifecycle.ROLL[event]) or self.phase)
 

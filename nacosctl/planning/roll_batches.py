@@ -121,8 +121,8 @@ def with_latecomers(survey: Survey, roll: Roll, selection: Selection) -> Roll:
             else member.id in vacated and member.instance.healthy
         )
     ]
-    first = max(map(int, roll.slots)) + 1
-    return roll.with_slots({str(number): slot for number, slot in enumerate(late, first)})
+    free = (key for key in map(str, itertools.count(1)) if key not in roll.slots)
+    return roll.with_slots(dict(zip(free, late, strict=False)))
 
 
 def runs_new_build(roll: Roll, member: Member) -> bool:

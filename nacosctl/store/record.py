@@ -87,7 +87,7 @@ class Record:
             journal = codec.loads(Journal, text)
             if Service(journal.group, journal.service) != self._service:
                 raise ValueError("it is another service's")
-            for identity in journal.instances:
+            for identity in [*journal.instances, *(journal.roll.ids() if journal.roll else ())]:
                 address_of(identity)
         except ValueError as error:
             raise UnreadableRecord(
