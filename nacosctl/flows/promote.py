@@ -94,7 +94,7 @@ def _prepare(rollout: Rollout, request: Request, attempt: Attempt) -> dict[Run, 
         versions[run] = request.version or newcomer.find(survey, pipeline, waits)
         if not survey.of(versions[run]):
             raise missing.no_version(survey, versions[run])
-        newcomer.refuse_a_reused_label(survey, versions[run], pipeline)
+        newcomer.refuse_a_reused_label(survey, versions[run], pipeline, rollout.options.expect_live)
     if request.gates:
         attempt.record()
     if short := wait_until_ready(rollout, versions, request.min_instances, before_waiting=attempt.record):

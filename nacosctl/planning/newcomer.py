@@ -72,14 +72,16 @@ def _pieces(label: str) -> list[tuple[int, str]]:
     return [(len(p.lstrip("0")), p.lstrip("0")) if index % 2 else (0, p) for index, p in enumerate(pieces)]
 
 
-def refuse_a_reused_label(survey: Survey, version: str, pipeline: str) -> None:
+def refuse_a_reused_label(survey: Survey, version: str, pipeline: str, expect_live: str | None) -> None:
     """A new build under the live label is no version of its own, so promoting the label would not release it."""
     journal, release = survey.journal, survey.journal.releasing(version)
     if not journal.is_on(version) or (release and release.under_way):
         return
     members = survey.of(version)
     suspects = [member for member in members if survey.is_other_build(member)]
-    is_retry = bool(pipeline and release and release.pipeline == pipeline)
+    is_retry = bool(
+        release and ((pipeline and release.pipeline == pipeline) or expect_live in release.replaces)
+    )
     replaces_nothing = not any(name != version for name in survey.enabled_versions())
     if replaces_nothing and not is_retry:
         suspects += [member for member in members if survey.known(member).state in ("offline", "found-out")]

@@ -61,6 +61,6 @@ def test_an_empty_subscriber_list_and_a_consumer_that_vanished(scene, grpc_nacos
     run = scene.run("promote", "--assume-after", "1")
     assert not rows(run, "confirmed")
     assert [row["reason"] for row in rows(run, "assumed")] == [
-        "it has called, but has no report",
+        "it has called, and was then killed or cut off from Nacos",
         "nobody subscribes, and Nacos does not list pollers",
     ]

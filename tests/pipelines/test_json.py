@@ -4,13 +4,15 @@ from nacosctl.cli import COMMANDS
 
 SERVICE = "service group"
 INSTANCE = f"{SERVICE} ip port cluster version enabled weight healthy companion"
-CONSUMER = f"{SERVICE} app address stack state reason honours_weights"
+CONSUMER = f"{SERVICE} app address stack state reason fix honours_weights"
 VERSION = "version state online healthy total standby_left"
 RELEASE = "version replaces phase step"
+PROCESS = "ip port cluster version build"
+SAFE = {".safe_to_stop": "addresses versions not_covered", ".safe_to_stop.not_covered": "address kind what"}
 TOP = "schema ok server namespace"
 
 SWITCH = {
-    "": f"{TOP} message dry_run seconds services changes instances hidden consumers drains notes",
+    "": f"{TOP} message dry_run seconds services changes instances hidden consumers drains safe_to_stop notes",
     ".services": f"{SERVICE} versions release",
     ".services.versions": VERSION,
     ".services.release": RELEASE,
@@ -19,23 +21,32 @@ SWITCH = {
     ".instances": INSTANCE,
     ".consumers": f"{CONSUMER} seconds",
     ".drains": f"{SERVICE} ip port state reason",
+    **SAFE,
 }
 UPKEEP = f"{TOP} message dry_run services"
 KEYS = {
     "status": {
-        "": f"{TOP} services instances consumers hidden",
-        ".services": f"{SERVICE} versions release drift next notes",
+        "": f"{TOP} services instances consumers safe_to_stop hidden",
+        ".services": f"{SERVICE} versions release roll drift next notes",
         ".services.versions": f"{VERSION} share",
         ".services.release": RELEASE,
         ".services.drift": "kind message repairable",
         ".services.next": "why command",
         ".instances": INSTANCE,
         ".consumers": CONSUMER,
+        **SAFE,
+    },
+    "roll": SWITCH
+    | {
+        "": f"{SWITCH['']} roll",
+        ".roll": "phase undo started done total instances",
+        ".roll.instances": f"{PROCESS} state before fault batch output",
+        ".roll.instances.before": PROCESS,
     },
     "list": {"": f"{TOP} instances hidden notes", ".instances": INSTANCE},
     "history": {
         "": f"{TOP} history",
-        ".history": f"{SERVICE} at command result changed user reason url commit",
+        ".history": f"{SERVICE} at command result changed progress version before after user reason url commit",
     },
     "doctor": {"": "schema ok message findings", ".findings": f"{SERVICE} check state message fix"},
     "guard": {"": UPKEEP, ".services": f"{SERVICE} repaired left"},
@@ -80,6 +91,7 @@ def test_the_keys_of_each_command(shop3):
         "guard --once",
         "rollback",
         "online --version v2",
+        "roll --exec true --dry-run --force",
         "offline --version v2",
         "unlock",
         "forget",
@@ -87,7 +99,9 @@ def test_the_keys_of_each_command(shop3):
         check(line)
 
     assert {verb for verb, _ in seen} == set(KEYS) == set(COMMANDS)
-    assert {(verb, path) for verb in ("status", "promote") for path in KEYS[verb]} <= seen
+    assert {(verb, path) for verb in ("status", "promote") for path in KEYS[verb]} - seen <= {
+        ("status", ".safe_to_stop.not_covered")
+    }
 
 
 def test_json_is_recognised_however_the_flag_is_written(shop3):

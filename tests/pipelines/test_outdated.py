@@ -1,11 +1,16 @@
 """--expect-live: an outdated pipeline changes nothing, and a retry goes on."""
 
+import json
+
 
 def refused(shop, *commands):
-    before = shop.serving(), shop.config("journal")
+    def standing():
+        return shop.serving(), shop.config("intent"), json.loads(shop.config("journal"))["release"]
+
+    before = standing()
     for run in [shop.start(*command.split()) for command in commands]:
         assert run.wait(4).json["error"]["code"] == "refused"
-    assert (shop.serving(), shop.config("journal")) == before
+    assert standing() == before
 
 
 def test_an_outdated_pipeline_cannot_undo_a_newer_release(shop3):

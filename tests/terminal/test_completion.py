@@ -28,7 +28,7 @@ def offered(line, env, cwd):
 
 def test_commands_options_and_contexts_need_no_server(tmp_path):
     (tmp_path / "nacosctl.toml").write_text("[contexts.prod]\n[contexts.qa]")
-    assert offered("ro", {}, tmp_path) == ["rollback"]
+    assert offered("ro", {}, tmp_path) == ["roll", "rollback"]
     assert offered("promote --exp", {}, tmp_path) == ["--expect-live"]
     assert offered("status --context ", {}, tmp_path) == ["prod", "qa"]
 
