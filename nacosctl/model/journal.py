@@ -135,7 +135,7 @@ class Journal:
 
     def intent(self) -> intent.Intent:
         states: dict[str, str] = {name: v.state for name, v in self.versions.items()}
-        builds = {name: v.builds for name, v in self.versions.items() if v.state == "live" and v.builds}
+        builds = {name: v.builds for name, v in self.versions.items() if v.state == "live"}
         if self.roll and self.roll.phase == "open" and self.roll.counts_calls:
             states[ROLL_COUNTS_CALLS] = "canary"
         return intent.Intent(intent.FORMAT, self.version_key, states, builds, self._replacing())
