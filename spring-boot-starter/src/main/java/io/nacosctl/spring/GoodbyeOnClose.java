@@ -1,17 +1,17 @@
 package io.nacosctl.spring;
 
-import io.nacosctl.spring.nacos.Companion;
+import io.nacosctl.spring.nacos.Companions;
 import org.springframework.context.SmartLifecycle;
 
 /** Says goodbye last: after the web server and the listeners. */
 final class GoodbyeOnClose implements SmartLifecycle {
 
-  private final Companion companion;
+  private final Companions companions;
   private volatile boolean running;
 
-  GoodbyeOnClose(Companion companion) {
+  GoodbyeOnClose(Companions companions) {
 
-    this.companion = companion;
+    this.companions = companions;
   }
 
   @Override
@@ -27,9 +27,9 @@ final class GoodbyeOnClose implements SmartLifecycle {
   @Override
   public void stop() {
     running = false;
-    if (companion.isClosing()) { // and not merely paused
-      companion.sayGoodbye();
-      companion.close();
+    if (companions.isClosing()) { // and not merely paused
+      companions.sayGoodbye();
+      companions.close();
     }
   }
 

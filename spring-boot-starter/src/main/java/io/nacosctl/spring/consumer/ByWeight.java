@@ -93,7 +93,7 @@ final class ByWeight implements ServiceInstanceListSupplier, SelectedInstanceCal
           return target == null ? 0 : target.weight * cold.getOrDefault(target.address, 1.0);
         };
     return balancer == Balancer.IGNORES_THEM
-        ? narrow(instances, new Weights(instances, ramped))
+        ? narrow(instances, new Weights<>(instances, ramped))
         : instances.stream()
             .map(each -> withWeight(each, ramped.applyAsDouble(each)))
             .collect(Collectors.toList());
@@ -111,7 +111,8 @@ final class ByWeight implements ServiceInstanceListSupplier, SelectedInstanceCal
     return copy;
   }
 
-  private List<ServiceInstance> narrow(List<ServiceInstance> instances, Weights weights) {
+  private List<ServiceInstance> narrow(
+      List<ServiceInstance> instances, Weights<ServiceInstance> weights) {
     return weights.even
         ? instances
         : Collections.singletonList(weights.pick(turn.incrementAndGet()));

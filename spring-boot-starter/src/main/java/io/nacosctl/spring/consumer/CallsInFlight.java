@@ -9,18 +9,18 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** The calls of one moment, by address. */
-final class CallsInFlight {
+public final class CallsInFlight {
   private static final int MOST = 100;
 
   private final long standingAfter;
   private final Map<String, Long> oldest = new TreeMap<>();
   private final Set<String> streams = new TreeSet<>();
 
-  CallsInFlight(long standingAfter) {
+  public CallsInFlight(long standingAfter) {
     this.standingAfter = standingAfter;
   }
 
-  void add(String address, long age, boolean stream) {
+  public void add(String address, long age, boolean stream) {
     if (stream && age >= standingAfter) {
       streams.add(address);
     } else {
@@ -28,17 +28,17 @@ final class CallsInFlight {
     }
   }
 
-  void leaveOut(Set<String> addresses) {
+  public void leaveOut(Set<String> addresses) {
     oldest.keySet().removeAll(addresses);
     streams.removeAll(addresses);
   }
 
   /** Standing streams aside. */
-  boolean isEmpty() {
+  public boolean isEmpty() {
     return oldest.isEmpty();
   }
 
-  void describe(Report report) {
+  public void describe(Report report) {
     streams.removeAll(oldest.keySet());
     Map<String, Long> ages = new TreeMap<>();
     oldest.forEach((address, age) -> ages.put(address, coarse(age / 1000)));

@@ -1,5 +1,6 @@
 package io.nacosctl.spring.consumer;
 
+import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import io.nacosctl.spring.ConditionalOnNacosctl;
 import io.nacosctl.spring.nacos.Companion;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -22,8 +23,14 @@ public class ConsumerAutoConfiguration {
 
   @Bean
   Subscriptions nacosctlSubscriptions(
-      ApplicationContext context, Companion companion, Dependencies dependencies) {
+      ApplicationContext context,
+      Companion companion,
+      NacosDiscoveryProperties discovery,
+      Dependencies dependencies) {
     return new Subscriptions(
-        companion, dependencies, KnownClasses.doubtAboutWatching(context.getClassLoader()));
+        companion,
+        discovery,
+        dependencies,
+        KnownClasses.doubtAboutWatching(context.getClassLoader()));
   }
 }

@@ -1,5 +1,6 @@
 package io.nacosctl.spring.consumer;
 
+import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import io.nacosctl.spring.NacosctlProperties;
 import io.nacosctl.spring.nacos.Companion;
 import java.util.Map;
@@ -21,7 +22,7 @@ final class Dependencies {
   Dependency get(String service) {
     Dependency known = called.get(service);
     if (known == null) {
-      known = get(context.getBean(Companion.class).discovery.getGroup(), service);
+      known = get(context.getBean(NacosDiscoveryProperties.class).getGroup(), service);
       called.put(service, known);
     }
     return known;

@@ -200,7 +200,7 @@ final class Dependency implements Role {
     }
     reportedDoubt = doubt;
     report
-        .with("host", companion.discovery.getIp())
+        .with("host", companion.client.host())
         .with("watching", watching)
         .with("ramps", honoursWeights && !ownBalancer)
         .with("warm_up", warmUp.lastSignal() > 0 ? warmUp.lastSignal() : null)

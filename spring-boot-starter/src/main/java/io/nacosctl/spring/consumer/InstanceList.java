@@ -23,7 +23,7 @@ final class InstanceList {
   /** Those that a stock consumer would choose from. */
   final List<ServiceInstance> usable;
 
-  final Weights weights;
+  final Weights<ServiceInstance> weights;
 
   /** The list that replaced this one. */
   volatile InstanceList next;
@@ -48,7 +48,7 @@ final class InstanceList {
     usable =
         Collections.unmodifiableList(
             NacosServiceDiscovery.hostToServiceInstanceList(weighted, service));
-    weights = new Weights(usable, this::weightOf);
+    weights = new Weights<>(usable, this::weightOf);
   }
 
   boolean isSameAs(InstanceList other) {
@@ -71,8 +71,8 @@ final class InstanceList {
   }
 
   /** For some of the instances, as a filter has left them. */
-  Weights weightsOf(List<ServiceInstance> some) {
-    return some.equals(usable) ? weights : new Weights(some, this::weightOf);
+  Weights<ServiceInstance> weightsOf(List<ServiceInstance> some) {
+    return some.equals(usable) ? weights : new Weights<>(some, this::weightOf);
   }
 
   /** Not from the metadata key "nacos.weight", which an instance's own label can replace. */

@@ -1,5 +1,6 @@
 package io.nacosctl.spring.consumer;
 
+import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import io.nacosctl.spring.nacos.Companion;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.support.Loop;
@@ -16,14 +17,20 @@ final class Subscriptions implements SmartLifecycle {
   private static final long TICK_MS = 500;
 
   private final Companion companion;
+  private final NacosDiscoveryProperties discovery;
   private final Dependencies dependencies;
   private final Doubt doubt;
   private final Set<String> seen = new HashSet<>();
   private final Loop loop = new Loop(Threads.pool("subscriptions", 1), this::followNew);
   private volatile boolean running;
 
-  Subscriptions(Companion companion, Dependencies dependencies, Doubt doubt) {
+  Subscriptions(
+      Companion companion,
+      NacosDiscoveryProperties discovery,
+      Dependencies dependencies,
+      Doubt doubt) {
     this.companion = companion;
+    this.discovery = discovery;
     this.dependencies = dependencies;
     this.doubt = doubt;
   }
@@ -62,8 +69,8 @@ final class Subscriptions implements SmartLifecycle {
   /** The companion itself subscribes to signals, and to the service that the process provides. */
   private boolean isOurs(String group, String service) {
     return group.equals(Names.GROUP)
-        || companion.discovery.isRegisterEnabled()
-            && group.equals(companion.discovery.getGroup())
-            && service.equals(companion.discovery.getService());
+        || discovery.isRegisterEnabled()
+            && group.equals(discovery.getGroup())
+            && service.equals(discovery.getService());
   }
 }

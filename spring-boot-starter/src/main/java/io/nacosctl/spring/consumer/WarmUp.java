@@ -9,7 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The ramps of instances that have just gone online. Times are monotonic milliseconds. */
-final class WarmUp {
+public final class WarmUp {
   private static final Pattern SIGNAL =
       Pattern.compile("([0-9]{1,16}) ([1-9][0-9]{0,9}) ([0-9]{1,10})((?: [^ ]++)++)");
 
@@ -30,7 +30,7 @@ final class WarmUp {
   private volatile boolean mayBeCold;
 
   /** A signal comes with every push for as long as Nacos keeps it. True the first time. */
-  synchronized boolean signalled(String text, long now) {
+  public synchronized boolean signalled(String text, long now) {
     Matcher signal = SIGNAL.matcher(text);
     if (!signal.matches() || !taken.add(text)) {
       return false;
@@ -53,14 +53,14 @@ final class WarmUp {
   }
 
   /** A ramp begins when its instance enters the list, and is dropped when it leaves. */
-  synchronized void listed(Set<String> addresses, long now) {
+  public synchronized void listed(Set<String> addresses, long now) {
     listed = addresses;
     ramps.entrySet().removeIf(each -> !each.getValue().follow(listed.contains(each.getKey()), now));
     mayBeCold = !ramps.isEmpty();
   }
 
   /** By address, what the weight of each listed instance that is still cold is multiplied by. */
-  Map<String, Double> factors(long now) {
+  public Map<String, Double> factors(long now) {
     if (!mayBeCold) {
       return Collections.emptyMap();
     }
@@ -77,7 +77,7 @@ final class WarmUp {
     return factors;
   }
 
-  long lastSignal() {
+  public long lastSignal() {
     return lastSignal;
   }
 

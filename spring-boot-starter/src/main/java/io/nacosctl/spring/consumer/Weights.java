@@ -3,18 +3,17 @@ package io.nacosctl.spring.consumer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
-import org.springframework.cloud.client.ServiceInstance;
 
 /** Picks from a list in proportion to Nacos weight. */
-final class Weights {
+public final class Weights<T> {
   /** Steps of the golden ratio cover a circle evenly, so even a few calls get the right shares. */
   private static final long GOLDEN_STEP = 0x9e3779b97f4a7c15L;
 
-  final boolean even;
-  private final List<ServiceInstance> instances;
+  public final boolean even;
+  private final List<T> instances;
   private final double[] upTo;
 
-  Weights(List<ServiceInstance> instances, ToDoubleFunction<ServiceInstance> weightOf) {
+  public Weights(List<T> instances, ToDoubleFunction<T> weightOf) {
     this.instances = instances;
     upTo = new double[instances.size()];
     double total = 0;
@@ -28,7 +27,7 @@ final class Weights {
     even = same;
   }
 
-  ServiceInstance pick(long turn) {
+  public T pick(long turn) {
     double fraction = (turn * GOLDEN_STEP >>> 11) * 0x1p-53;
     int found = Arrays.binarySearch(upTo, fraction * upTo[upTo.length - 1]);
     return instances.get(found >= 0 ? found : -found - 1);

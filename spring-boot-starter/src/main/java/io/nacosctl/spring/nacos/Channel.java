@@ -29,6 +29,7 @@ public final class Channel {
   private final Companion companion;
   private final String service;
   private final String group;
+  private final String reportId;
   private final Role role;
   private final Signals signals;
   private final Reporter reporter;
@@ -56,7 +57,9 @@ public final class Channel {
     this.role = role;
     Names names = new Names(group, service);
     signals = new Signals(names, this::refresh, role::goodbye, role::warmUp);
-    reporter = new Reporter(companion.process, role.reportService(names));
+    String reportService = role.reportService(names);
+    reportId = companion.companions.reportId(companion.namespace(), reportService);
+    reporter = new Reporter(reportId, reportService);
     reading = new FailureLog("read the instances of " + service);
     reporting = new FailureLog("report on " + service + " in the group " + Names.GROUP);
     loop = new Loop(companion.pool, this::step);
@@ -193,7 +196,7 @@ public final class Channel {
       }
     }
     if (leaving && !goodbyeDone) {
-      goodbyeDone = signals.sayGoodbye(session, companion.process);
+      goodbyeDone = signals.sayGoodbye(session, reportId);
     }
   }
 }

@@ -1,14 +1,11 @@
 package io.nacosctl.spring.nacos;
 
-import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
-import com.alibaba.cloud.nacos.NacosServiceManager;
 import com.alibaba.nacos.api.exception.NacosException;
 import com.alibaba.nacos.api.naming.NamingService;
 import com.alibaba.nacos.api.naming.pojo.Instance;
 import com.alibaba.nacos.client.naming.remote.NamingClientProxy;
 import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.support.Threads;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -16,39 +13,33 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledExecutorService;
 
-/** This process as nacosctl knows it. It speaks through the application's own Nacos client. */
+/** This process as nacosctl knows it, speaking through one of the application's Nacos clients. */
 public final class Companion {
-  private static final Duration LAST_CALLS = Duration.ofSeconds(5);
-  private static final Duration GOODBYE = Duration.ofSeconds(3);
   private static final String GRPC = "clientProxy.grpcClientProxy";
 
   public final String process;
   public final String application;
-  public final NacosDiscoveryProperties discovery;
-
+  public final NacosClient client;
   final ScheduledExecutorService pool = Threads.pool("nacos", 4);
-  private final NacosServiceManager manager;
-  private final List<Channel> channels = new CopyOnWriteArrayList<>();
+  final Companions companions;
+  final List<Channel> channels = new CopyOnWriteArrayList<>();
   private Session session;
-  private volatile boolean closing;
   private volatile boolean closed;
 
-  public Companion(
-      String process,
-      String application,
-      NacosDiscoveryProperties discovery,
-      NacosServiceManager manager) {
-    this.process = process;
-    this.application = application;
-    this.discovery = discovery;
-    this.manager = manager;
+  Companion(Companions companions, NacosClient client) {
+    this.companions = companions;
+    this.process = companions.process;
+    this.application = companions.application;
+    this.client = client;
+  }
+
+  /** Its id, with one spelling for the default. */
+  public String namespace() {
+    String id = client.properties().getProperty("namespace", "");
+    return id.isEmpty() ? "public" : id;
   }
 
   /** Follows a service and reports on it, from now until the process ends. */
-  public Channel follow(String service, Role role) {
-    return follow(discovery.getGroup(), service, role);
-  }
-
   public Channel follow(String group, String service, Role role) {
     Channel channel = new Channel(this, group, service, role);
     channels.add(channel);
@@ -61,26 +52,23 @@ public final class Companion {
 
   /** The present session, or null while the client is not connected. */
   public Session session() {
-    return sessionOf(naming()); // making a client waits for Nacos, so not under the lock
+    return sessionOf(client.naming()); // making a client waits for Nacos, so not under the lock
   }
 
   /** The list as the client has it. The first time it subscribes, and so waits for Nacos. */
   public List<Instance> cachedInstances(String group, String service) throws NacosException {
-    return Session.enabled(naming().getAllInstances(service, group));
+    return Session.enabled(client.naming().getAllInstances(service, group));
   }
 
   /** Whether the application has asked its client to ignore an empty list. */
   public boolean keepsLastList() {
-    return Boolean.parseBoolean(
-        discovery.getNacosProperties().getProperty("namingPushEmptyProtection"));
+    return Boolean.parseBoolean(client.properties().getProperty("namingPushEmptyProtection"));
   }
 
   /** What the client subscribes to, each as group@@service, with @@clusters if it names any. */
   @SuppressWarnings("unchecked")
   public Set<String> subscriptions() {
-    // From the field, since the getter would make a client for an application that has none.
-    Object naming = Fields.find(manager, "namingService");
-    Object all = Fields.find(naming, GRPC + ".redoService.subscribes");
+    Object all = Fields.find(client.existing(), GRPC + ".redoService.subscribes");
     return all instanceof Map ? ((Map<String, ?>) all).keySet() : Collections.emptySet();
   }
 
@@ -106,32 +94,8 @@ public final class Companion {
     }
   }
 
-  /** Spring Cloud Alibaba replaces the client whenever it deregisters, so it is never kept. */
-  @SuppressWarnings("deprecation")
-  NamingService naming() {
-    try {
-      return manager.getNamingService();
-    } catch (NoSuchMethodError olderRelease) {
-      return manager.getNamingService(discovery.getNacosProperties());
-    }
-  }
-
-  /** The client's own shutdown hook ends its events, so from now on lists are polled. */
-  public void beginClosing() {
-    closing = true;
-    channels.forEach(Channel::refresh);
-  }
-
   public boolean isClosing() {
-    return closing;
-  }
-
-  /** Tells nacosctl not to wait for this process, once its calls and work have finished. */
-  public void sayGoodbye() {
-    if (Threads.await(() -> channels.stream().allMatch(Channel::isFinished), LAST_CALLS)) {
-      channels.forEach(Channel::sayGoodbye);
-      Threads.await(() -> channels.stream().allMatch(Channel::isGoodbyeDone), GOODBYE);
-    }
+    return companions.isClosing();
   }
 
   public void close() {

@@ -19,13 +19,15 @@ final class CallerNames {
   private static final int TRIES = 5;
 
   private final Companion companion;
+  private final Names names;
   private final Callers callers;
   private final ScheduledExecutorService thread = Threads.pool("names", 1);
   private final AtomicInteger triesLeft = new AtomicInteger();
   private volatile boolean closed;
 
-  CallerNames(Companion companion, Callers callers) {
+  CallerNames(Companion companion, Names names, Callers callers) {
     this.companion = companion;
+    this.names = names;
     this.callers = callers;
   }
 
@@ -52,7 +54,7 @@ final class CallerNames {
     try {
       Session session = !closed && callers.hasUnnamed() ? companion.session() : null;
       if (session != null && session.isGrpc()) {
-        Names names = new Names(companion.discovery.getGroup(), companion.discovery.getService());
+
         ConsumerReports.read(session, names)
             .forEach((process, report) -> callers.named(process, in(report)));
       }

@@ -30,6 +30,7 @@ final class ConsumersHolding {
   private static final long POLL_MS = 100;
 
   private final Companion companion;
+  private final Identity identity;
   private final String address;
   private final Predicate<String> saidGoodbye;
   private final ScheduledExecutorService thread = Threads.pool("shutdown", 1);
@@ -42,9 +43,10 @@ final class ConsumersHolding {
 
   private boolean listed = true;
 
-  ConsumersHolding(Companion companion, String address, Predicate<String> saidGoodbye) {
+  ConsumersHolding(Companion companion, Identity identity, Predicate<String> saidGoodbye) {
     this.companion = companion;
-    this.address = address;
+    this.identity = identity;
+    this.address = identity.address;
     this.saidGoodbye = saidGoodbye;
   }
 
@@ -91,14 +93,13 @@ final class ConsumersHolding {
   }
 
   private void read() {
-    String service = companion.discovery.getService();
-    String group = companion.discovery.getGroup();
+
     try {
       Session session = companion.session();
       if (session != null && session.isGrpc()) {
         take(
-            session.query(service, group),
-            ConsumerReports.read(session, new Names(group, service)));
+            session.query(identity.service, identity.group),
+            ConsumerReports.read(session, identity.names()));
         return;
       }
     } catch (NacosException | RuntimeException e) {

@@ -1,11 +1,11 @@
 package io.nacosctl.spring.provider;
 
-import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import com.alibaba.nacos.api.NacosFactory;
 import com.alibaba.nacos.api.config.ConfigService;
 import com.alibaba.nacos.api.config.listener.AbstractListener;
 import com.alibaba.nacos.api.config.listener.Listener;
 import com.alibaba.nacos.api.exception.NacosException;
+import io.nacosctl.spring.nacos.NacosClient;
 import io.nacosctl.spring.protocol.Intent;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.support.FailureLog;
@@ -17,10 +17,12 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Properties;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Keeps this version's entry of the intent at hand. */
 final class IntentWatch {
@@ -32,10 +34,10 @@ final class IntentWatch {
   /** Nacos serves a config about 100 ms after it was written. */
   private static final long STORED_MS = 200;
 
-  private final NacosDiscoveryProperties discovery;
-  private final Identity identity;
+  private final NacosClient client;
+  final Identity identity;
   private final String dataId;
-  private final Runnable onChange;
+  private final List<Runnable> onChange = new CopyOnWriteArrayList<>();
   private final ScheduledExecutorService thread = Threads.pool("intent", 1);
   private final Loop loop = new Loop(thread, this::read);
   private final FailureLog failures = new FailureLog("read the intent");
@@ -46,6 +48,7 @@ final class IntentWatch {
           loop.wake();
         }
       };
+  private final AtomicBoolean closed = new AtomicBoolean();
   private ConfigService config;
   private volatile Intent entry = Intent.NONE;
   private volatile String error = "";
@@ -58,18 +61,22 @@ final class IntentWatch {
   private boolean lastAnswered;
   private boolean triedDisk;
 
-  IntentWatch(NacosDiscoveryProperties discovery, Identity identity, Runnable onChange) {
-    this.discovery = discovery;
+  IntentWatch(NacosClient client, Identity identity) {
+    this.client = client;
     this.identity = identity;
-    this.dataId = new Names(discovery.getGroup(), discovery.getService()).intent();
-    this.onChange = onChange;
+    this.dataId = identity.names().intent();
   }
 
   /** Returns once Nacos has answered, be it with a refusal, or after a bounded wait. */
-  void start() {
+  IntentWatch start() {
     loop.wake();
     Threads.await(() -> answered, FIRST_READ);
     makeDo = !answered && entry.enabled(!identity.startsOffline);
+    return this;
+  }
+
+  void onChange(Runnable listener) {
+    onChange.add(listener);
   }
 
   void refresh() {
@@ -122,12 +129,21 @@ final class IntentWatch {
     return entry;
   }
 
+  /** Null if the last read failed. */
+  Intent entryIfRead() {
+    return error.isEmpty() ? entry : null;
+  }
+
   /** Why the last read failed; empty if it did not. */
   String error() {
     return error;
   }
 
+  /** Each registration that follows it closes it. */
   void close() {
+    if (closed.getAndSet(true)) {
+      return;
+    }
     loop.stop();
     thread.submit(
         () -> {
@@ -169,7 +185,7 @@ final class IntentWatch {
       entry = lastOnDisk();
     }
     if (!before.equals(Arrays.asList(entry, error, hasCanary))) {
-      onChange.run();
+      onChange.forEach(Runnable::run);
     }
     return next;
   }
@@ -191,7 +207,7 @@ final class IntentWatch {
 
   private ConfigService config() throws NacosException {
     if (config == null) {
-      Properties properties = discovery.getNacosProperties();
+      Properties properties = client.properties();
       // On two cores a 3.0 client has two threads, both always taken, and never logs in again.
       properties.setProperty("clientWorkerThreadCount", "3");
       config = NacosFactory.createConfigService(properties);

@@ -1,11 +1,10 @@
 package io.nacosctl.spring.provider;
 
-import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
-import com.alibaba.cloud.nacos.NacosServiceManager;
 import com.alibaba.nacos.api.exception.NacosException;
 import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.nacos.Companion;
 import io.nacosctl.spring.nacos.Session;
+import io.nacosctl.spring.protocol.Intent;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Part;
 import io.nacosctl.spring.support.Threads;
@@ -35,24 +34,49 @@ final class KeptSwitch {
   private static final double MARKER_WEIGHT = 2;
 
   private final Companion companion;
-  private final NacosServiceManager manager;
-  private final NacosDiscoveryProperties discovery;
   private final Identity identity;
+  private final Registration registration;
 
-  KeptSwitch(Companion companion, NacosServiceManager manager, Identity identity) {
+  KeptSwitch(Companion companion, Identity identity, Registration registration) {
     this.companion = companion;
-    this.manager = manager;
-    this.discovery = companion.discovery;
     this.identity = identity;
+    this.registration = registration;
+  }
+
+  /**
+   * Whether it may register offline now; if not, ask again in {@link #FORGOTTEN_AFTER}. {@code
+   * followed} is the entry by which it is to be offline.
+   */
+  boolean staysOffline(IntentWatch intent, Intent followed) {
+    try {
+      if (clear(() -> isJustReleased(intent.readNow(), followed))) {
+        return true;
+      }
+    } catch (NacosException | RuntimeException e) {
+      LOG.warn("nacosctl cannot tell whether Nacos has kept this address online", e);
+      return true;
+    }
+    LOG.warn(
+        "Nacos has kept "
+            + identity.address
+            + " online from an earlier process. So that this one gets no call, it stays out of the"
+            + " registry until Nacos has forgotten that, in "
+            + FORGOTTEN_AFTER.getSeconds()
+            + " s. Take an instance offline before you replace it, and there is no such wait");
+    return false;
+  }
+
+  private static boolean isJustReleased(Intent entry, Intent followed) {
+    return entry != followed && (entry == Intent.LIVE || entry == Intent.CANARY);
   }
 
   /**
    * Whether an offline registration would now stay offline. If not, this instance is left out of
    * the registry. {@code released} says whether nacosctl itself has just put it online.
    */
-  boolean clear(BooleanSupplier released) throws NacosException {
+  private boolean clear(BooleanSupplier released) throws NacosException {
     Session session = companion.session();
-    if (session == null || !session.isGrpc() || !discovery.isEphemeral()) {
+    if (session == null || !session.isGrpc() || !identity.ephemeral) {
       return true;
     }
     Instance marker = Part.blank(companion.process);
@@ -60,15 +84,16 @@ final class KeptSwitch {
       return true;
     }
     Instance trial = identity.toInstance();
-    trial.setWeight(discovery.getWeight());
+
     trial.setEnabled(false);
     trial.setHealthy(false);
     trial.addMetadata(TRIAL_LABEL, companion.process);
-    session.naming.registerInstance(discovery.getService(), discovery.getGroup(), trial);
+    registration.makeUncallable(trial);
+    registration.register(trial, session);
     if (!isListedOnceRebuilt(marker, session) || released.getAsBoolean() || switchOff(session)) {
       return true;
     }
-    session.naming.deregisterInstance(discovery.getService(), discovery.getGroup(), trial);
+    registration.deregister(trial, session);
     return false;
   }
 
@@ -88,12 +113,10 @@ final class KeptSwitch {
   private boolean switchOff(Session session) {
     Instance offline = identity.toInstance();
     offline.getMetadata().clear(); // or Nacos would keep these labels for the next process too
-    offline.setWeight(discovery.getWeight());
+
     offline.setEnabled(false);
     try {
-      manager
-          .getNamingMaintainService(discovery.getNacosProperties())
-          .updateInstance(discovery.getService(), discovery.getGroup(), offline);
+      companion.client.maintainer().updateInstance(identity.service, identity.group, offline);
     } catch (NacosException | RuntimeException | LinkageError e) {
       LOG.debug("Nacos does not let this application switch its own address off", e);
       return false;
@@ -103,7 +126,7 @@ final class KeptSwitch {
   }
 
   private boolean isListed(Session session) throws NacosException {
-    return session.query(discovery.getService(), discovery.getGroup()).stream()
+    return session.query(identity.service, identity.group).stream()
         .anyMatch(each -> companion.process.equals(each.getMetadata().get(TRIAL_LABEL)));
   }
 
@@ -130,7 +153,7 @@ final class KeptSwitch {
   }
 
   private String reports() {
-    return new Names(discovery.getGroup(), discovery.getService()).providers();
+    return identity.names().providers();
   }
 
   private static boolean poll(Callable<Boolean> condition) {

@@ -1,6 +1,5 @@
 package io.nacosctl.spring.provider;
 
-import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import com.alibaba.nacos.api.exception.NacosException;
 import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.nacos.Session;
@@ -19,7 +18,8 @@ final class Presence {
   /** By then the switch that follows a change of the intent has reached this instance. */
   private static final long SWITCHED_MS = 3000;
 
-  private final NacosDiscoveryProperties discovery;
+  private final Registration client;
+  private final boolean ephemeral;
   private final boolean startedEnabled;
   private final boolean startedInOutage;
 
@@ -42,8 +42,10 @@ final class Presence {
   /**
    * {@code home} is the session that registered, or null; {@code entry} is null if it was unread.
    */
-  Presence(NacosDiscoveryProperties discovery, Session home, Intent entry, boolean startedEnabled) {
-    this.discovery = discovery;
+  Presence(
+      Registration client, boolean ephemeral, Session home, Intent entry, boolean startedEnabled) {
+    this.client = client;
+    this.ephemeral = ephemeral;
     this.startedEnabled = startedEnabled;
     this.startedInOutage = home == null;
     this.home = home;
@@ -65,7 +67,7 @@ final class Presence {
    * yet. {@code entry} is null while the intent cannot be read.
    */
   boolean observe(Instance self, Session session, Intent entry) throws NacosException {
-    Instance registration = session.registration(discovery.getService(), discovery.getGroup());
+    Instance registration = client.current(session);
     if (session != home) {
       register(registration, session);
       catchingUp = true;
@@ -103,7 +105,7 @@ final class Presence {
   }
 
   private boolean mayBeUnregistered(Instance registration, Session session) {
-    boolean replayed = session.isGrpc() && discovery.isEphemeral();
+    boolean replayed = session.isGrpc() && ephemeral;
     boolean enabled = replayed ? registration != null && registration.isEnabled() : startedEnabled;
     return enabled && !latest.demands(false) && (listedOn != session || session.rejoined);
   }
@@ -124,8 +126,7 @@ final class Presence {
       registration.setEnabled(!registration.isEnabled());
       if (registration.isEnabled()) {
         // r-nacos keeps a disabled instance disabled when it registers again.
-        session.naming.deregisterInstance(
-            discovery.getService(), discovery.getGroup(), registration);
+        client.deregister(registration, session);
       }
       register(registration, session);
       honoured = entry;
@@ -156,7 +157,7 @@ final class Presence {
   private void rewriteIfDue(Instance registration, Session session) throws NacosException {
     if (rewriteAt != null && Threads.now() >= rewriteAt) {
       if (!rnacos && listedOn != null) {
-        session.naming.registerInstance(discovery.getService(), discovery.getGroup(), registration);
+        client.register(registration, session);
       }
       rewriteAt = null;
     }
@@ -164,7 +165,7 @@ final class Presence {
 
   private void register(Instance registration, Session session) throws NacosException {
     if (registration != null) {
-      session.naming.registerInstance(discovery.getService(), discovery.getGroup(), registration);
+      client.register(registration, session);
     }
     home = session;
     registeredAt = Threads.now();

@@ -24,6 +24,7 @@ final class Provider implements Role {
   private static final int LONGEST_TEXT = 100;
 
   private final Identity identity;
+  private final Registrations registrations;
   private final Presence presence;
   private final IntentWatch intent;
   private final Requests requests;
@@ -45,12 +46,14 @@ final class Provider implements Role {
 
   Provider(
       Identity identity,
+      Registrations registrations,
       Presence presence,
       IntentWatch intent,
       Requests requests,
       List<Worker> workers,
       StateEvents events) {
     this.identity = identity;
+    this.registrations = registrations;
     this.presence = presence;
     this.intent = intent;
     this.requests = requests;
@@ -80,7 +83,7 @@ final class Provider implements Role {
                 .filter(each -> each.toInetAddr().equals(identity.address))
                 .findAny()
                 .orElse(null);
-        if (!presence.observe(self, session, intent.error().isEmpty() ? intent.entry() : null)) {
+        if (!presence.observe(self, session, intent.entryIfRead())) {
           return false;
         }
         listedOnline = presence.online();
@@ -151,6 +154,7 @@ final class Provider implements Role {
   public void describe(Report report) {
     identity.describe(report);
     workSwitch.describe(report);
+    registrations.describe(identity, report);
     Boolean state = online;
     boolean serving = Boolean.TRUE.equals(state);
     // In this order: a request that has just ended is still seen among the calling.

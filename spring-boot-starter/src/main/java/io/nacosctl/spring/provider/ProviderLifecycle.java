@@ -4,6 +4,7 @@ import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import com.alibaba.cloud.nacos.NacosServiceManager;
 import com.alibaba.cloud.nacos.registry.NacosRegistration;
 import com.alibaba.cloud.nacos.registry.NacosServiceRegistry;
+import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.NacosctlProperties;
 import io.nacosctl.spring.Work;
 import io.nacosctl.spring.nacos.Channel;
@@ -39,7 +40,7 @@ final class ProviderLifecycle implements DisposableBean {
   private final NacosDiscoveryProperties discovery;
   private final NacosctlProperties settings;
   private final Requests requests;
-  private final CallerNames callerNames;
+  private final Registrations registrations;
   private final List<Worker> workers = new CopyOnWriteArrayList<>();
   private final ScheduledExecutorService later = Threads.pool("register", 1);
   private final FailureLog registering = new FailureLog("register this instance");
@@ -48,6 +49,7 @@ final class ProviderLifecycle implements DisposableBean {
   private volatile NacosRegistration registration;
   private volatile Identity identity;
   private volatile IntentWatch intent;
+  private volatile CallerNames callerNames;
   private Registrar registrar;
   private Presence presence;
   private volatile Provider provider;
@@ -62,10 +64,10 @@ final class ProviderLifecycle implements DisposableBean {
       Requests requests) {
     this.context = context;
     this.companion = companion;
-    this.discovery = companion.discovery;
+    this.discovery = context.getBean(NacosDiscoveryProperties.class);
     this.settings = settings;
     this.requests = requests;
-    this.callerNames = new CallerNames(companion, requests.callers);
+    this.registrations = context.getBean(Registrations.class);
   }
 
   synchronized void beforeRegistering(InstancePreRegisteredEvent event) {
@@ -74,17 +76,34 @@ final class ProviderLifecycle implements DisposableBean {
     }
     registration = (NacosRegistration) event.getRegistration();
     if (identity == null) {
-      identity =
-          new Identity(registration, Build.id(context, settings, registration.getMetadata()));
+      identity = identify();
+      registrations.add(identity);
+      callerNames = new CallerNames(companion, identity.names(), requests.callers);
       requests.servedAt(identity.address, this::newCaller);
-      intent = new IntentWatch(discovery, identity, () -> tell(Channel::refresh));
-      intent.start();
-      registrar =
-          new Registrar(companion, context.getBean(NacosServiceManager.class), identity, intent);
+      intent =
+          registrations.intent(
+              identity.namespace, () -> new IntentWatch(companion.client, identity).start());
+      intent.onChange(() -> tell(Channel::refresh));
+      NacosServiceManager manager = context.getBean(NacosServiceManager.class);
+      registrar = new Registrar(companion, discovery, manager, identity, intent);
     }
     if (!registrar.prepare()) {
       registerLater();
     }
+  }
+
+  private Identity identify() {
+    Instance own = new Instance();
+    own.setIp(registration.getHost());
+    own.setPort(registration.getPort());
+    own.setMetadata(registration.getMetadata());
+    own.setClusterName(discovery.getClusterName());
+    own.setWeight(discovery.getWeight());
+    own.setEnabled(discovery.isInstanceEnabled());
+    own.setEphemeral(discovery.isEphemeral());
+    String build = Build.id(context, settings, registration.getMetadata());
+    return new Identity(
+        companion.namespace(), discovery.getGroup(), discovery.getService(), own, build);
   }
 
   private void newCaller() {
@@ -151,7 +170,7 @@ final class ProviderLifecycle implements DisposableBean {
 
   /** One that has no provider by now is to be offline, and is waiting to register so. */
   private void holdReadiness() {
-    readiness = new Readiness(companion, identity.address, settings.getReadinessTimeout());
+    readiness = new Readiness(companion, identity, settings.getReadinessTimeout());
     if (!readiness.isReady() && ReadinessProbe.hold(context, readiness)) {
       readiness.watch(() -> provider == null || provider.isOffline());
     }
@@ -168,11 +187,11 @@ final class ProviderLifecycle implements DisposableBean {
     if (refreshed) {
       StateEvents events = new StateEvents(context);
       events.createListeners();
-      provider = new Provider(identity, presence, intent, requests, workers, events);
+      provider = new Provider(identity, registrations, presence, intent, requests, workers, events);
       if (registrar.presumesOnline()) {
         provider.presumeOnline();
       }
-      channel = companion.follow(discovery.getService(), provider);
+      channel = companion.follow(identity.group, identity.service, provider);
     }
   }
 
@@ -191,7 +210,7 @@ final class ProviderLifecycle implements DisposableBean {
     NacosServiceRegistry registry = context.getBean(NacosServiceRegistry.class);
     provider.leave();
     ConsumersHolding consumers =
-        new ConsumersHolding(companion, identity.address, requests.callers::hasSaidGoodbye);
+        new ConsumersHolding(companion, identity, requests.callers::hasSaidGoodbye);
     consumers.watchAfter(() -> provider.deregister(() -> registry.deregister(registration)));
     new ShutdownWait(provider, requests.callers, consumers, waitsForAllCallers())
         .await(settings.getShutdownTimeout());
@@ -213,7 +232,9 @@ final class ProviderLifecycle implements DisposableBean {
   public void destroy() {
     closing.set(true);
     later.shutdownNow();
-    callerNames.close();
+    if (callerNames != null) {
+      callerNames.close();
+    }
     if (readiness != null) {
       readiness.close();
     }

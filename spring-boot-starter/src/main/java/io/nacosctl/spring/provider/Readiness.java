@@ -32,6 +32,7 @@ final class Readiness {
   private static final Set<String> NACOS = Collections.singleton("Nacos");
 
   private final Companion companion;
+  private final Identity identity;
   private final String address;
   private final Duration limit;
   private final long since = Threads.now();
@@ -42,9 +43,10 @@ final class Readiness {
 
   private volatile Set<String> awaited = NACOS;
 
-  Readiness(Companion companion, String address, Duration limit) {
+  Readiness(Companion companion, Identity identity, Duration limit) {
     this.companion = companion;
-    this.address = address;
+    this.identity = identity;
+    this.address = identity.address;
     this.limit = limit;
   }
 
@@ -108,12 +110,11 @@ final class Readiness {
   }
 
   private void read() {
-    String service = companion.discovery.getService();
-    String group = companion.discovery.getGroup();
+
     try {
       Session session = companion.session();
       if (session != null) {
-        take(session.query(service, group), reports(session, new Names(group, service)));
+        take(session.query(identity.service, identity.group), reports(session, identity.names()));
       }
     } catch (NacosException | RuntimeException e) {
       LOG.debug("Cannot tell whether consumers have this instance", e);

@@ -2,7 +2,6 @@ package io.nacosctl.spring.provider;
 
 import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import com.alibaba.cloud.nacos.NacosServiceManager;
-import com.alibaba.nacos.api.exception.NacosException;
 import io.nacosctl.spring.nacos.Companion;
 import io.nacosctl.spring.nacos.Session;
 import io.nacosctl.spring.protocol.Intent;
@@ -20,6 +19,7 @@ final class Registrar {
   private final NacosServiceManager manager;
   private final NacosDiscoveryProperties discovery;
   private final Identity identity;
+  private final Registration registration;
   private final IntentWatch intent;
 
   private boolean prepared;
@@ -29,10 +29,15 @@ final class Registrar {
   private boolean registered;
 
   Registrar(
-      Companion companion, NacosServiceManager manager, Identity identity, IntentWatch intent) {
+      Companion companion,
+      NacosDiscoveryProperties discovery,
+      NacosServiceManager manager,
+      Identity identity,
+      IntentWatch intent) {
     this.companion = companion;
     this.manager = manager;
-    this.discovery = companion.discovery;
+    this.discovery = discovery;
+    this.registration = new SingleRegistration(identity);
     this.identity = identity;
     this.intent = intent;
   }
@@ -42,7 +47,10 @@ final class Registrar {
     finish();
     ownEnabled = discovery.isInstanceEnabled();
     decide();
-    boolean now = enabled || registered || staysOffline();
+    boolean now =
+        enabled
+            || registered
+            || new KeptSwitch(companion, identity, registration).staysOffline(intent, followed);
     decide(); // the intent may have changed meanwhile
     if (enabled != ownEnabled) {
       String state = enabled ? "online" : "offline";
@@ -56,32 +64,8 @@ final class Registrar {
   }
 
   private void decide() {
-    followed = intent.error().isEmpty() ? intent.entry() : null;
+    followed = intent.entryIfRead();
     enabled = followed == null ? ownEnabled : followed.enabled(ownEnabled);
-  }
-
-  private boolean staysOffline() {
-    try {
-      if (new KeptSwitch(companion, manager, identity).clear(this::hasJustBeenReleased)) {
-        return true;
-      }
-    } catch (NacosException | RuntimeException e) {
-      LOG.warn("nacosctl cannot tell whether Nacos has kept this address online", e);
-      return true;
-    }
-    LOG.warn(
-        "Nacos has kept "
-            + identity.address
-            + " online from an earlier process. So that this one gets no call, it stays out of the"
-            + " registry until Nacos has forgotten that, in "
-            + KeptSwitch.FORGOTTEN_AFTER.getSeconds()
-            + " s. Take an instance offline before you replace it, and there is no such wait");
-    return false;
-  }
-
-  private boolean hasJustBeenReleased() {
-    Intent entry = intent.readNow();
-    return entry != followed && (entry == Intent.LIVE || entry == Intent.CANARY);
   }
 
   /** Puts the settings back, or a config refresh would find them changed and register again. */
@@ -100,7 +84,7 @@ final class Registrar {
   }
 
   Presence presence() {
-    return new Presence(discovery, companion.session(), followed, enabled);
+    return new Presence(registration, identity.ephemeral, companion.session(), followed, enabled);
   }
 
   /** Whether Nacos is away, and all that is known says that this instance should be online. */

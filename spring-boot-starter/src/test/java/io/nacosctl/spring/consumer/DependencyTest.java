@@ -9,7 +9,9 @@ import com.alibaba.cloud.nacos.NacosDiscoveryProperties;
 import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.consumer.Call.Attempt;
 import io.nacosctl.spring.nacos.Companion;
+import io.nacosctl.spring.nacos.Companions;
 import io.nacosctl.spring.nacos.Sessions;
+import io.nacosctl.spring.nacos.SpringCloudClient;
 import io.nacosctl.spring.protocol.Report;
 import io.nacosctl.spring.support.Threads;
 import java.net.URI;
@@ -43,7 +45,8 @@ class DependencyTest {
             return new Properties();
           }
         };
-    Companion companion = new Companion(PROCESS, "checkout", discovery, null);
+    Companion companion =
+        new Companions(PROCESS, "checkout").add(new SpringCloudClient(discovery, null));
     companion.close();
     return companion;
   }

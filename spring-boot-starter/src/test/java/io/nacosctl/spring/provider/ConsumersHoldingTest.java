@@ -20,7 +20,7 @@ class ConsumersHoldingTest {
 
   private final Set<String> goodbyes = new HashSet<>();
   private final ConsumersHolding consumers =
-      new ConsumersHolding(null, "127.0.0.1:80", goodbyes::contains);
+      new ConsumersHolding(null, Identities.of("public", "orders", 80), goodbyes::contains);
 
   private void reports(Report report) {
     consumers.take(emptyList(), singletonMap(PROCESS, report));

@@ -23,7 +23,8 @@ class ReadinessTest {
   private static final List<Instance> WITHOUT = Arrays.asList(instance(1));
   private static final List<Instance> WITH = Arrays.asList(instance(1), instance(2));
 
-  private final Readiness readiness = new Readiness(null, "127.0.0.1:2", Duration.ofHours(1));
+  private final Readiness readiness =
+      new Readiness(null, Identities.of("public", "orders", 2), Duration.ofHours(1));
 
   static final class Indicator {
     ApplicationAvailability applicationAvailability;
@@ -62,7 +63,8 @@ class ReadinessTest {
 
   @Test
   void theLimitEndsTheWaitWithNoWordFromNacos() {
-    Readiness limited = new Readiness(null, "127.0.0.1:2", Duration.ofMillis(50));
+    Readiness limited =
+        new Readiness(null, Identities.of("public", "orders", 2), Duration.ofMillis(50));
     assertTrue(Threads.await(limited::isReady, Duration.ofMinutes(1)));
   }
 
