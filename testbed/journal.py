@@ -1,6 +1,6 @@
 """What the sample workers did, read from the file that they all append to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,19 +20,27 @@ class Journal:
         self.folder = folder
         self._file = folder / "journal"
         self._file.touch()
+        self._read = 0
+        self._by_event: dict[str, list[Entry]] = defaultdict(list)
 
     def entries(
         self, event: str, kind: str | None = None, version: str | None = None, since: float = 0
     ) -> list[Entry]:
-        rows = map(str.split, self._file.read_text().split("\n")[:-1])
-        entries = (
-            Entry(row[0], row[1], row[2], row[3], int(row[4]) / 1000) for row in rows if row[0] == event
-        )
+        self._catch_up()
         return [
             entry
-            for entry in entries
+            for entry in self._by_event[event]
             if kind in (None, entry.kind) and version in (None, entry.version) and entry.time >= since
         ]
+
+    def _catch_up(self) -> None:
+        """Tests ask many times a second, so each line is read once."""
+        with self._file.open("rb") as file:
+            file.seek(self._read)
+            whole_lines = b"".join(file.read().rpartition(b"\n")[:2])
+        self._read += len(whole_lines)
+        for event, kind, name, version, millis in map(str.split, whole_lines.decode().splitlines()):
+            self._by_event[event].append(Entry(event, kind, name, version, int(millis) / 1000))
 
     def counts(self, event: str, kind: str) -> Counter[str]:
         """How often each id has had the event."""

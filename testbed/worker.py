@@ -26,15 +26,13 @@ class Worker(spring.Application):
         url = f"http://{self.address}/{path}"
         httpx.post(url, params=query, timeout=120, trust_env=False, verify=False).raise_for_status()
 
-
-class Producer(Worker):
     def send(self, kind: str, message: str) -> None:
-        """Returns when the broker has it."""
+        """Needs the profile "producer", as `stream` does. Returns when the broker has it."""
         self.post("send", kind=kind, id=message)
 
     @contextmanager
     def stream(self, *kinds: str) -> Iterator[None]:
-        """Up to 20 messages a second of each kind."""
+        """Up to 10 messages a second of each kind."""
         self.post("stream", kinds=",".join(kinds))
         try:
             yield
@@ -54,7 +52,7 @@ class Workload:
     rocketmq: RocketMQ | None = None
     redis: Redis | None = None
     boot: str = "3.5"
-    full: bool = False  # with Spring Cloud Stream, Redis and LoadBalancer
+    full: bool = False  # with Spring Cloud Stream and Bus, Redis, JMS and LoadBalancer
 
     def worker(
         self,
@@ -82,10 +80,10 @@ class Workload:
             path="/hello",
         )
 
-    def producer(self) -> Producer:
+    def producer(self) -> Worker:
         settings = self._settings("producer", ["producer"])
-        settings |= {f"{spring.DISCOVERY}.register-enabled": False, "rocketmq.producer.group": "producer"}
-        return Producer(self.nacos, self._classpath(), "worker.Worker", "producer", settings, starter=False)
+        settings |= {f"{spring.DISCOVERY}.register-enabled": False}
+        return Worker(self.nacos, self._classpath(), "worker.Worker", "producer", settings, starter=False)
 
     def _settings(self, version: str, kinds: Iterable[str]) -> dict[str, object]:
         settings: dict[str, object] = {

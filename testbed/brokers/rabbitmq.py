@@ -1,24 +1,13 @@
 """Debian's RabbitMQ, unpacked into the cache: it needs no root and leaves no system service."""
 
 import os
-import platform
-from pathlib import Path
 
+from testbed import tools
 from testbed.brokers.broker import Broker
-from testbed.cache import cached, require
 from testbed.ports import free_port
-from testbed.process import run
 
-_UNPACK = """
-mkdir -p apt/lists/partial apt/archives/partial
-apt="-o Dir::State::lists=$PWD/apt/lists -o Dir::Cache=$PWD/apt -o Acquire::Retries=3"
-apt-get $apt update
-erlang=$(apt-cache $apt depends --recurse --important rabbitmq-server | grep ^erlang)
-apt-get $apt download rabbitmq-server $erlang
-for package in *.deb; do dpkg-deb --extract "$package" .; done
-sed -i "s|ROOTDIR=/usr/lib/erlang|ROOTDIR='$PWD/usr/lib/erlang'|" usr/lib/erlang/bin/erl
-rm -r apt *.deb
-"""
+_PACKAGES = "rabbitmq-server $(apt-cache $apt depends --recurse --important rabbitmq-server | grep ^erlang)"
+_MOVE_ERLANG = """sed -i "s|ROOTDIR=/usr/lib/erlang|ROOTDIR='$PWD/usr/lib/erlang'|" usr/lib/erlang/bin/erl"""
 
 
 class RabbitMQ(Broker):
@@ -27,7 +16,7 @@ class RabbitMQ(Broker):
         return f"amqp://guest:guest@{self.address}/"
 
     def _start(self) -> None:
-        libraries = _unpacked() / "usr" / "lib"
+        libraries = tools.debian("RabbitMQ", _PACKAGES, _MOVE_ERLANG) / "usr" / "lib"
         plugins = self._folder / "plugins"
         plugins.write_text("[].")
         settings = {"listeners.tcp.1": self.address, "disk_free_limit.absolute": "1MB"}
@@ -47,12 +36,3 @@ class RabbitMQ(Broker):
         }
         self._run([libraries / "erlang/bin/epmd", "-d", "-address", "127.0.0.1"], "epmd running", env)
         self._run([libraries / "rabbitmq/bin/rabbitmq-server"], "completed with", env)
-
-
-def _unpacked() -> Path:
-    require("apt-get", "RabbitMQ")
-    return cached("rabbitmq", [_UNPACK, platform.machine(), Path("/etc/os-release")], _unpack)
-
-
-def _unpack(folder: Path) -> None:
-    run(["sh", "-ec", _UNPACK], cwd=folder, log=folder / "build.log")

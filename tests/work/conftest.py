@@ -11,11 +11,13 @@ import pytest
 from testbed.brokers import Kafka, RabbitMQ, Redis, RocketMQ
 from testbed.cli import Nacosctl
 from testbed.journal import Journal
+from testbed.ports import free_port
 from testbed.process import wait_until
+from testbed.registry import Registry
 from testbed.worker import Workload
 
 PATIENCE = 180
-NEVER_HELD = {"bus", "rabbit-anonymous", "rocketmq-broadcast"}
+NEVER_HELD = {"bus", "jms", "rabbit-anonymous", "rocketmq-broadcast"}
 
 
 class Bench:
@@ -40,16 +42,30 @@ class Bench:
         (self.journal.folder / f"{version}.log").write_text(application.process.log())
 
     def deploy(self, version, kinds, *, enabled=True, **settings):
-        """Returns at once."""
+        """Returns at once. With the kind "producer" it sends the messages too, which saves a JVM."""
         self._quiet[version] = [] if enabled else [[0, math.inf]]
         self.live, self.standby = (version, self.standby) if enabled else (self.live, version)
         self.workers[version] = self.run(self.workload.worker(version, kinds, enabled=enabled, **settings))
+        if "producer" in kinds:
+            self.producer = self.workers[version]
         return self.workers[version]
+
+    def register_idle(self, version):
+        """A live version that does no work, and so needs no process."""
+        registry = Registry(self.workload.nacos)
+        self._stack.callback(registry.close)
+        registry.register(self.workload.service, "127.0.0.1", free_port(), version=version)
+        registry.settle(self.workload.service)
+        self.live, self._quiet[version] = version, []
+
+    def put_online(self, version, *options):
+        self._expect_work(version)
+        self.nacosctl("online", "--version", version, *options).wait()
 
     def nacosctl(self, *arguments):
         # Nothing calls these workers, so there is no consumer to wait for.
-        arguments = (*arguments, "--assume-after", "0")
-        return self._command.start(self.workload.nacos, self.workload.service, *arguments)
+        env = {"NACOSCTL_ASSUME_AFTER": "0"}
+        return self._command.start(self.workload.nacos, self.workload.service, *arguments, env=env)
 
     @contextmanager
     def switching(self, *arguments):
@@ -62,8 +78,8 @@ class Bench:
         self._quiet[self.standby].append([time.time(), math.inf])
 
     def switch(self, *arguments):
-        with self.switching(*arguments):
-            pass
+        with self.switching(*arguments) as command:
+            return command
 
     def canary(self):
         """Gives the standby half of the calls. A switch ends that."""
@@ -72,8 +88,7 @@ class Bench:
 
     @contextmanager
     def both_online(self):
-        self._expect_work(self.standby)
-        self.nacosctl("online", "--version", self.standby).wait()
+        self.put_online(self.standby)
         yield
         self.nacosctl("offline", "--version", self.standby).wait()
         self._quiet[self.standby].append([time.time(), math.inf])

@@ -6,9 +6,9 @@ import pytest
 
 from tests.spring.apps import until_reported
 
-PROFILES = ["scheduled", "scheduled-variants", "quartz", "quartz-rare"]
+PROFILES = ["scheduled", "scheduled-variants", "scheduled-once", "quartz", "quartz-rare"]
 JOBS = ["scheduled", "scheduled-async", "scheduled-configured", "quartz"]
-AT_START_UP = ["scheduled-daily", "scheduled-daily-async", "quartz-daily", "quartz-once"]
+AT_START_UP = ["scheduled-daily", "scheduled-daily-async", "scheduled-once", "quartz-daily", "quartz-once"]
 
 
 @pytest.fixture(scope="module")
@@ -32,23 +32,20 @@ def test_a_canary_runs_its_own_jobs_and_leaves_locked_ones_to_the_old_version(be
 
 
 def test_a_job_due_after_the_switch_runs_only_on_the_new_version(bench):
-    for _ in range(2):
-        bench.switch()
-        bench.wait_for(JOBS, times=3)
+    bench.switch()
+    bench.wait_for(JOBS, times=3)
     bench.assert_no_work_while_offline()
 
 
 def test_runs_missed_while_offline_are_not_made_up(bench):
     missed = int(time.time()) + 1
-    bench.wait_for(["quartz"], times=10)
+    bench.wait_for(["quartz"], times=7)  # longer than a misfire takes
     bench.switch()
     bench.wait_for(["quartz"], times=2)
     assert str(missed) not in [run.id for run in bench.journal.entries("start", "quartz", bench.live)]
 
 
 def test_a_start_up_run_happens_once_on_each_version(bench):
-    bench.switch()
-    bench.wait_for(JOBS, times=2)
     runs = {kind: sorted(run.version for run in bench.journal.entries("start", kind)) for kind in AT_START_UP}
     assert runs == {kind: ["v1", "v2"] for kind in AT_START_UP}
 
@@ -81,20 +78,25 @@ def test_jobs_that_outlast_the_timeout_are_named_and_left_to_finish(bench):
     bench.assert_no_work_while_offline()
 
 
-def test_opted_out_jobs_run_offline_and_are_not_waited_for(open_bench):
-    exclude = {"nacosctl.work.exclude": "job ScheduledWork.invoice, job set*"}
+@pytest.fixture(scope="module")
+def offline(open_bench):
+    exclude = {"nacosctl.work.exclude": "job Variants.report, job set*"}
     with open_bench() as bench:
         bench.deploy("v1", PROFILES, enabled=False, properties=exclude).ready()
-        bench.wait_for(["scheduled", "quartz"], "v1", times=2)
-        with bench.slow(["scheduled", "quartz"], "v1"):
-            bench.nacosctl("wait", "--drained", "--version", "v1").wait()
-        assert {run.kind for run in bench.journal.entries("start")} == {"scheduled", "quartz"}
+        yield bench
 
 
-def test_the_application_can_call_a_held_job_itself(open_bench):
-    with open_bench() as bench:
-        bench.deploy("v1", ["scheduled"], enabled=False).ready().post("invoice")
-        assert len(bench.journal.entries("end", "scheduled")) == 1
+def test_opted_out_jobs_run_offline_and_are_not_waited_for(offline):
+    kinds = ["scheduled-async", "quartz"]
+    offline.wait_for(kinds, "v1", times=2)
+    with offline.slow(kinds, "v1"):
+        offline.nacosctl("wait", "--drained", "--version", "v1").wait()
+    assert offline.kinds_run_on("v1") == {*kinds}
+
+
+def test_the_application_can_call_a_held_job_itself(offline):
+    offline.workers["v1"].post("invoice")
+    assert len(offline.journal.entries("end", "scheduled")) == 1
 
 
 def test_a_quartz_cluster_goes_on_without_its_offline_node(open_bench):

@@ -31,7 +31,7 @@ def both(open_bench, kafka, rabbitmq, redis):
         rocketmq = stack.enter_context(RocketMQ(*topics))
         for bench, starter in zip(benches, [True, False], strict=True):
             bench.workload.rocketmq = rocketmq
-            bench.deploy("v1", PROFILES, starter=starter, properties={"rocketmq.producer.group": "producer"})
+            bench.deploy("v1", PROFILES, starter=starter)
         for bench in benches:
             bench.workers["v1"].ready()
         yield benches
@@ -54,16 +54,19 @@ def answering(text):
 
 
 def test_calls_are_routed_alike(both, nacos3):
-    plain, tagged = (f"{both[0].workload.service}-{kind}" for kind in ("plain", "tagged"))
+    plain, tagged, same = (f"{both[0].workload.service}-{kind}" for kind in ("plain", "tagged", "same"))
     registry = Registry(nacos3)
 
     def routes(bench):
         url = f"http://{bench.workers['v1'].address}/call"
         with httpx.Client(trust_env=False, timeout=60) as client:
-            return [
-                Counter(client.get(url, params={"service": service, "tag": tag}).text for _ in range(12))
-                for service, tag in [(plain, "none"), (tagged, "none"), (tagged, "gray")]
-            ]
+
+            def shares(service, tag="none"):
+                query = {"service": service, "tag": tag}
+                return Counter(client.get(url, params=query).raise_for_status().text for _ in range(12))
+
+            # Which instance is preferred is left to chance.
+            return [shares(plain), shares(tagged), shares(tagged, "gray"), len(shares(same))]
 
     with ExitStack() as stack:
         stack.callback(registry.close)
@@ -71,10 +74,11 @@ def test_calls_are_routed_alike(both, nacos3):
             port = stack.enter_context(answering(name))
             registry.register(plain, "127.0.0.1", port)
             registry.register(tagged, "127.0.0.1", port, weight=weight, metadata={"tag": tag})
-        for service in plain, tagged:
+            registry.register(same, "127.0.0.1", port, weight=weight)
+        for service in plain, tagged, same:
             registry.settle(service)
         with_starter, without = map(routes, both)
-    assert with_starter == without == [{"a": 4, "b": 4, "c": 4}, {"a": 6, "b": 6}, {"c": 12}]
+    assert with_starter == without == [{"a": 4, "b": 4, "c": 4}, {"a": 6, "b": 6}, {"c": 12}, 1]
 
 
 def test_the_same_messages_are_handled(both):
@@ -82,7 +86,7 @@ def test_the_same_messages_are_handled(both):
 
     def handled(bench):
         for message in sent:
-            for kind in [*QUEUES, "broadcast"]:
+            for kind in [*QUEUES, "broadcast", "bus"]:
                 bench.workers["v1"].post("send", kind=kind, id=message)
         bench.wait_for(QUEUES + BROADCASTS, times=len(sent), since=0)
         return {kind: bench.journal.counts("start", kind) for kind in QUEUES + BROADCASTS}

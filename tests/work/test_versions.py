@@ -2,8 +2,9 @@
 
 import pytest
 
-from testbed.brokers import RocketMQ, XxlJobAdmin
+from testbed.brokers import Redis, RocketMQ, XxlJobAdmin
 from testbed.process import wait_until
+from tests.spring.apps import until_reported
 
 ROCKETMQ = ["rocketmq", "rocketmq-orderly", "rocketmq-binding"]
 MESSAGES = ["rabbit", "rabbit-direct", "rabbit-binding", "kafka", "kafka-binding", "redis", *ROCKETMQ]
@@ -15,12 +16,16 @@ pytestmark = pytest.mark.parametrize("boot", ["2.7", "4.0"])
 def test_a_release_and_a_rollback(open_bench, kafka, rabbitmq, redis, boot):
     profiles = [*MESSAGES, "bindings", "scheduled", "scheduled-variants", "quartz"]
     with open_bench(ROCKETMQ, kafka=kafka, rabbitmq=rabbitmq, redis=redis, boot=boot, full=True) as bench:
+        bench.deploy("v1", [*profiles, "producer"], enabled=False).ready()
+        # Messages are waiting when v2 boots, so a listener that starts for a moment gets one.
         for kind in MESSAGES:
             bench.producer.send(kind, "early")
-        for worker in bench.deploy("v1", profiles), bench.deploy("v2", profiles, enabled=False):
-            worker.ready()
-        with bench.producer.stream(*MESSAGES):
+        bench.deploy("v2", profiles, enabled=False).ready()
+        bench.put_online("v1")
+        bench.live = "v1"
+        with bench.producer.stream(*MESSAGES, "bus"):
             bench.wait_for(MESSAGES + JOBS)
+            bench.wait_for(["bus"], "v2")
             with bench.slow(MESSAGES) as finish, bench.switching() as promote:
                 promote.wait_for("draining")
                 finish()
@@ -32,25 +37,28 @@ def test_a_release_and_a_rollback(open_bench, kafka, rabbitmq, redis, boot):
         bench.assert_no_work_while_offline()
 
 
-def test_a_rocketmq_listener_starts_once_its_name_server_answers(open_bench, boot):
-    with open_bench(boot=boot, full=True) as bench:
-        bench.workload.rocketmq = broker = RocketMQ(f"{bench.workload.service}-rocketmq")
-        worker = bench.deploy("v1", ["rocketmq"]).ready()
-        wait_until(lambda: "did not follow the switch" in worker.process.log(), "the first try to fail")
-        with broker:
-            bench.producer.send("rocketmq", "late")
-            bench.assert_each_message_once(["rocketmq"])
-
-
-def test_an_xxl_job_executor_is_registered_only_while_online(open_bench, boot):
+def test_work_whose_server_is_away_is_reported_and_an_xxl_job_executor_follows_the_switch(open_bench, boot):
     with XxlJobAdmin() as admin, open_bench(boot=boot, full=True) as bench:
+        bench.workload.rocketmq = rocketmq = RocketMQ(f"{bench.workload.service}-rocketmq")
+        bench.workload.redis = Redis()  # never started
         executor, settings = admin.executor()
-        bench.deploy("v1", ["xxl-job"], enabled=False, properties=settings).ready()
+        kinds = ["xxl-job", "rocketmq", "redis", "producer"]
+        worker = bench.deploy("v1", kinds, enabled=False, properties=settings).ready()
         wait_until(lambda: executor in admin.heard_from, "the first heartbeat")
         assert not admin.ever_registered
-        bench.nacosctl("online", "--version", "v1").wait()
+        bench.put_online("v1")
         wait_until(lambda: executor in admin.registered, "it to register")
-        with bench.journal.slow("xxl-job"):
-            admin.trigger(executor, "reconcile", "slow")
-            bench.nacosctl("offline", "--version", "v1", "--force").wait_for("job reconcile")
-        wait_until(lambda: not admin.registered, "it to withdraw")
+
+        def failed():
+            return [name.split()[0] for name in until_reported(worker, state="online").get("failed", [])]
+
+        wait_until(lambda: failed() == ["redis", "rocketmq"], "both listeners to be reported")
+        with rocketmq:
+            wait_until(lambda: failed() == ["redis"], "RocketMQ's listener to start")
+            worker.send("rocketmq", "late")
+            bench.assert_each_message_once(["rocketmq"])
+
+            with bench.journal.slow("xxl-job"):
+                admin.trigger(executor, "reconcile", "slow")
+                bench.nacosctl("offline", "--version", "v1", "--force").wait_for("job reconcile")
+            wait_until(lambda: not admin.registered, "it to withdraw")

@@ -53,6 +53,21 @@ class KafkaWork {
     }
   }
 
+  /** A group that this process has for itself. */
+  @Component
+  @Profile("kafka-own")
+  static class OwnGroup {
+    @Autowired private Journal journal;
+
+    @KafkaListener(
+        groupId = "${random.uuid}",
+        topics = "${worker.name}-kafka-own",
+        concurrency = "1")
+    void receive(String id) {
+      journal.handle("kafka-own", id);
+    }
+  }
+
   @Component
   @Profile("broken")
   static class Broken {

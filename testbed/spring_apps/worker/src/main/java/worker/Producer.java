@@ -1,10 +1,14 @@
 package worker;
 
 import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.commons.logging.LogFactory;
 import org.apache.rocketmq.client.impl.factory.MQClientInstance;
 import org.apache.rocketmq.client.producer.SendResult;
 import org.apache.rocketmq.spring.core.RocketMQTemplate;
+import org.springframework.amqp.core.MessageBuilder;
 import org.springframework.amqp.rabbit.core.RabbitTemplate;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -12,7 +16,7 @@ import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Profile;
 import org.springframework.kafka.core.KafkaTemplate;
-import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
@@ -22,6 +26,12 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @Profile("producer")
 class Producer {
+  private static final String BUS_EVENT =
+      """
+      {"type": "EnvironmentChangeRemoteApplicationEvent", "id": "%s", "values": {},
+       "originService": "console", "destinationService": "**"}
+      """;
+
   private final AtomicLong ids = new AtomicLong();
   @Autowired private ApplicationContext context;
   @Autowired private Journal journal;
@@ -31,15 +41,31 @@ class Producer {
 
   private List<String> streaming = List.of();
 
-  @PostMapping("/stream")
-  synchronized void stream(@RequestParam List<String> kinds) {
-    streaming = kinds;
+  /** Not a scheduled job, so that a worker can be the producer while it is offline. */
+  Producer() {
+    var threads = new CustomizableThreadFactory("producer-");
+    threads.setDaemon(true);
+    Executors.newSingleThreadScheduledExecutor(threads)
+        .scheduleWithFixedDelay(this::sendNext, 0, 100, TimeUnit.MILLISECONDS);
   }
 
-  @Scheduled(fixedDelay = 50)
-  synchronized void sendNext() throws Exception {
-    for (String kind : streaming) {
-      send(kind, String.valueOf(ids.incrementAndGet()));
+  /** Returns when no more of the earlier kinds will be sent. */
+  @PostMapping("/stream")
+  void stream(@RequestParam List<String> kinds) {
+    synchronized (ids) {
+      streaming = kinds;
+    }
+  }
+
+  private void sendNext() {
+    synchronized (ids) {
+      for (String kind : streaming) {
+        try {
+          send(kind, String.valueOf(ids.incrementAndGet()));
+        } catch (Exception e) {
+          LogFactory.getLog(Producer.class).error("Cannot send to " + kind, e);
+        }
+      }
     }
   }
 
@@ -49,6 +75,11 @@ class Producer {
     String to = name + "-" + kind;
     if (kind.equals("broadcast")) {
       context.getBean(RabbitTemplate.class).convertAndSend(to, "", id);
+    } else if (kind.equals("bus")) {
+      var event = MessageBuilder.withBody(BUS_EVENT.formatted(id).getBytes());
+      context
+          .getBean(RabbitTemplate.class)
+          .send(to, "", event.setContentType("application/json").build());
     } else if (kind.equals("redis")) {
       context.getBean(Sender.class).send(id);
     } else if (kind.startsWith("rabbit")) {

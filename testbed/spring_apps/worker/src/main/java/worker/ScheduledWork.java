@@ -24,6 +24,18 @@ class ScheduledWork {
     journal.run("scheduled");
   }
 
+  /** From Spring 6.1 on. */
+  @Component
+  @Profile("scheduled-once")
+  static class Once {
+    @Autowired private Journal journal;
+
+    @Scheduled(initialDelay = 100)
+    void migrate() {
+      journal.run("scheduled-once");
+    }
+  }
+
   /** The other ways to declare a job. */
   @Component
   @Profile("scheduled-variants")

@@ -2,14 +2,16 @@ package worker.full;
 
 import java.util.function.Consumer;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.cloud.bus.event.EnvironmentChangeRemoteApplicationEvent;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Profile;
+import org.springframework.context.event.EventListener;
 import worker.Journal;
 
-/** Spring Cloud Stream's consumers. application-bindings.properties binds them. */
+/** Spring Cloud Stream's consumers. The profile's properties bind them. */
 @Configuration(proxyBeanMethods = false)
-@Profile("bindings")
+@Profile({"bindings", "broken"})
 class Bindings {
   @Autowired private Journal journal;
 
@@ -28,10 +30,9 @@ class Bindings {
     return id -> journal.handle("rocketmq-binding", id);
   }
 
-  /** It has no group, like Spring Cloud Bus. */
-  @Bean
-  Consumer<String> bus() {
-    return id -> journal.handle("bus", id);
+  @EventListener
+  void fromTheBus(EnvironmentChangeRemoteApplicationEvent event) {
+    journal.handle("bus", event.getId());
   }
 
   @Bean

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.DefaultResponse;
 import org.springframework.cloud.client.loadbalancer.LoadBalanced;
@@ -13,6 +14,7 @@ import org.springframework.cloud.loadbalancer.core.ReactorServiceInstanceLoadBal
 import org.springframework.cloud.loadbalancer.core.RoundRobinLoadBalancer;
 import org.springframework.cloud.loadbalancer.core.ServiceInstanceListSupplier;
 import org.springframework.cloud.loadbalancer.support.LoadBalancerClientFactory;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Profile;
 import org.springframework.core.env.Environment;
@@ -22,7 +24,10 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.client.RestTemplate;
 
-/** Calls another service. One whose name ends in "-tagged" has a balancer of the team's own. */
+/**
+ * Calls another service. One whose name ends in "-tagged" has a balancer of the team's own, and one
+ * that ends in "-same" has same-instance preference.
+ */
 @RestController
 @Profile("routing")
 @LoadBalancerClients(defaultConfiguration = PerService.class)
@@ -44,6 +49,15 @@ class Routing {
 
 class PerService {
   private final AtomicInteger turn = new AtomicInteger();
+
+  @Bean
+  @ConditionalOnExpression("'${loadbalancer.client.name:}'.endsWith('-same')")
+  ServiceInstanceListSupplier sameInstance(ConfigurableApplicationContext context) {
+    return ServiceInstanceListSupplier.builder()
+        .withBlockingDiscoveryClient()
+        .withSameInstancePreference()
+        .build(context);
+  }
 
   @Bean
   ReactorServiceInstanceLoadBalancer balancer(

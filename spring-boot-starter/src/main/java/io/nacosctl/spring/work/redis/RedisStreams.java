@@ -1,5 +1,6 @@
 package io.nacosctl.spring.work.redis;
 
+import io.nacosctl.spring.work.Allowed;
 import io.nacosctl.spring.work.Hold;
 import io.nacosctl.spring.work.Proxies;
 import io.nacosctl.spring.work.WorkReport;
@@ -28,6 +29,9 @@ public final class RedisStreams extends Hold {
   private final ListableBeanFactory beans;
   private final Map<Thread, RedisReader> readers = new ConcurrentHashMap<>();
 
+  /** By connection factory: why a container's last try to connect failed. */
+  private final Map<Object, String> unreachable = new ConcurrentHashMap<>();
+
   public RedisStreams(ListableBeanFactory beans) {
     super("redis");
     this.beans = beans;
@@ -50,7 +54,18 @@ public final class RedisStreams extends Hold {
     boolean polls =
         call.getMethod().getName().equals("getConnection")
             && isIn(Thread.currentThread(), CONTAINER);
-    return polls ? Proxies.around(call.proceed(), this::command) : call.proceed();
+    if (!polls) {
+      return call.proceed();
+    }
+    try {
+      Object connection = call.proceed();
+      unreachable.remove(call.getThis());
+      return Proxies.around(connection, this::command);
+    } catch (RuntimeException e) {
+      // By default that ends the subscription, before any read has named its stream.
+      unreachable.put(call.getThis(), WorkReport.reason(e));
+      throw e;
+    }
   }
 
   private Object command(MethodInvocation call) throws Throwable {
@@ -97,6 +112,9 @@ public final class RedisStreams extends Hold {
   @Override
   public void describe(WorkReport report) {
     readers.values().forEach(reader -> reader.describe(report));
+    if (allowed() == Allowed.ALL_WORK) {
+      unreachable.values().forEach(failure -> report.notStarted("redis streams", failure));
+    }
   }
 
   static boolean isIn(Thread thread, String className) {
