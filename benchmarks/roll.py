@@ -1,24 +1,33 @@
-"""`roll` beside a script of curl, sleep and a health poll: Spring applications with one label, under load."""
+"""`roll` beside a script of curl, sleep and a health poll: Spring applications with one label,
+under calls and RabbitMQ messages.
+"""
 
+import tempfile
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 import httpx
 
 from benchmarks.measure import chosen, curl_loop, finish, fresh, heading, row, switch_call
 from testbed import spring
+from testbed.brokers import RabbitMQ
 from testbed.cli import Nacosctl
 from testbed.hosts import Hosts
+from testbed.journal import Journal
 from testbed.load import Load
 from testbed.nacos import Nacos
 from testbed.process import wait_until
 from testbed.server import Server
+from testbed.together import together
+from testbed.worker import Worker, Workload
 
 nacosctl = Nacosctl()
 
 
-class TimedHosts(Hosts[spring.Sample]):
+class TimedHosts(Hosts[Worker]):
     """It adds up the time from each command's start until the new process answers, which no tool can save."""
 
     restarting = 0.0
@@ -42,11 +51,11 @@ def _answers(port: int) -> bool:
 
 
 def _health(port: int) -> str:
-    return f"http://127.0.0.1:{port}/actuator/stats"
+    return f"http://127.0.0.1:{port}/hello"
 
 
 def _by_roll(nacos: Server, service: str, hosts: TimedHosts) -> float:
-    gate = ("--check-http", "/actuator/stats")
+    gate = ("--check-http", "/hello")
     return finish(nacosctl.start(nacos, service, "roll", "--exec", hosts.command("new"), *gate)).seconds
 
 
@@ -68,25 +77,24 @@ def _measure(
     down_for: float = 0,
 ) -> None:
     service = fresh("orders")
-
-    def make(build: str, port: int) -> spring.Sample:
-        label = {f"{spring.DISCOVERY}.metadata.build": build}
-        return spring.provider(nacos, service, "1.0.0", port=port, starter=starter, properties=label)
-
-    hosts = TimedHosts(count, make)
-    hosts.down_for = down_for
-    with (
-        hosts,
-        spring.consumer(nacos, service, starter=starter) as consumer,
-        Load(consumer.url, limit=3600) as load,
-    ):
-        load.wait_for(200)
-        seconds = how(nacos, service, hosts)
-        load.wait_for(40)
+    with tempfile.TemporaryDirectory() as folder, RabbitMQ() as rabbitmq:
+        journal = Journal(Path(folder))
+        workload = Workload(nacos, service, journal, rabbitmq=rabbitmq)
+        hosts = TimedHosts(count, partial(workload.on_host, starter=starter))
+        hosts.down_for = down_for
+        callers = spring.consumer(nacos, service, starter=starter), workload.producer()
+        with hosts, together(*callers) as (consumer, producer):
+            with Load(consumer.url, limit=3600) as load, producer.stream("rabbit"):
+                load.wait_for(200)
+                seconds = how(nacos, service, hosts)
+                load.wait_for(40)
+            lost, repeated = journal.lost_and_repeated("rabbit")
+        messages = f"{lost.total()} and {repeated.total()} of {len(journal.entries('sent'))}"
     name = "`nacosctl roll`" if how is _by_roll else "curl, `sleep 36`, poll"
     own = (seconds - hosts.restarting) / count
     companion = "yes" if starter else "no"
-    row(nacos.kind, name, companion, count, hosts.restarting / count, own, f"{load.failed} of {load.total}")
+    calls = f"{load.failed} of {load.total}"
+    row(nacos.kind, name, companion, count, hosts.restarting / count, own, calls, messages)
 
 
 def quick(nacos: Server) -> None:
@@ -104,7 +112,8 @@ def stock(nacos: Server) -> None:
 
 def main() -> None:
     parts, kinds = chosen({"quick": quick, "slow": slow, "stock": stock}, __doc__)
-    heading("A roll", "Nacos", "By", "Companion", "Instances", "Restart", "Own time for each", "Failed calls")
+    harm = ("Failed calls", "Lost and repeated messages")
+    heading("A roll", "Nacos", "By", "Companion", "Instances", "Restart", "Own time for each", *harm)
     for kind in kinds:
         with Nacos(kind) as nacos, nacosctl:
             for part in parts:

@@ -98,12 +98,7 @@ class Demo:
         for phase, *cells in [["PHASE", "VERSION", "CALLS", "MESSAGES", "JOBS"], *self._rows]:
             say(phase.ljust(24) + "".join(cell.rjust(10) for cell in cells[: 2 if self._stock else 4]))
         sent = self._journal.counts("sent", "kafka")
-        with contextlib.suppress(TimeoutError):
-            wait_until(lambda: not sent - self._journal.counts("end", "kafka"), "the last messages", 30)
-        lost, twice = (
-            sent - self._journal.counts("end", "kafka"),
-            self._journal.counts("start", "kafka") - sent,
-        )
+        lost, twice = self._journal.lost_and_repeated("kafka")
         say(f"\n{self._load.failed} failed calls of {self._load.total}.")
         if not self._stock:
             say(f"{lost.total()} lost and {twice.total()} repeated messages of {sent.total()}.")

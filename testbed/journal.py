@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from testbed.process import wait_until
 
 
 class Entry(NamedTuple):
@@ -45,6 +47,13 @@ class Journal:
     def counts(self, event: str, kind: str) -> Counter[str]:
         """How often each id has had the event."""
         return Counter(entry.id for entry in self.entries(event, kind))
+
+    def lost_and_repeated(self, kind: str, patience: float = 30) -> tuple[Counter[str], Counter[str]]:
+        """Of the messages sent, once the last of them have had time to be handled."""
+        sent = self.counts("sent", kind)
+        with suppress(TimeoutError):
+            wait_until(lambda: not sent - self.counts("end", kind), "the last messages", patience)
+        return sent - self.counts("end", kind), self.counts("start", kind) - sent
 
     def unfinished(self, kind: str, version: str) -> int:
         return len(self.entries("start", kind, version)) - len(self.entries("end", kind, version))

@@ -61,6 +61,7 @@ class Workload:
         *,
         enabled: bool = True,
         starter: bool = True,
+        port: int | None = None,
         properties: spring.Properties | None = None,
     ) -> Worker:
         """`kinds` are the profiles of spring_apps/worker. `url` answers with `version`."""
@@ -77,8 +78,17 @@ class Workload:
             self.service,
             settings,
             starter=starter,
+            port=port,
             path="/hello",
         )
+
+    def on_host(self, build: str, port: int, *, starter: bool = True) -> Worker:
+        """For `Hosts`: it listens on RabbitMQ, and every build has the same version label."""
+        labels = {
+            f"{spring.DISCOVERY}.metadata.version": "1.0.0",
+            f"{spring.DISCOVERY}.metadata.build": build,
+        }
+        return self.worker(build, ["rabbit"], starter=starter, port=port, properties=labels)
 
     def producer(self) -> Worker:
         settings = self._settings("producer", ["producer"])

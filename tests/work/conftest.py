@@ -129,14 +129,8 @@ class Bench:
 
     def assert_each_message_once(self, kinds):
         for kind in kinds:
-            sent = self.journal.counts("sent", kind)
-            assert sent
-            wait_until(
-                lambda kind=kind, sent=sent: not sent - self.journal.counts("end", kind),
-                f"every {kind} message to be handled",
-                PATIENCE,
-            )
-            assert (kind, self.journal.counts("start", kind) - sent) == (kind, {})
+            assert self.journal.entries("sent", kind)
+            assert (kind, *self.journal.lost_and_repeated(kind, PATIENCE)) == (kind, {}, {})
         assert self.journal.entries("interrupted") == []
 
     def assert_no_work_while_offline(self):
