@@ -14,25 +14,29 @@ pytestmark = pytest.mark.parametrize("boot", ["2.7", "4.0"])
 
 
 def test_a_release_and_a_rollback(open_bench, kafka, rabbitmq, redis, boot):
-    profiles = [*MESSAGES, "bindings", "scheduled", "scheduled-variants", "quartz"]
+    messages, settings = MESSAGES, {}
+    if boot == "4.0":  # the newest RocketMQ binder that we can get does not start on it
+        messages = [kind for kind in MESSAGES if kind != "rocketmq-binding"]
+        settings = {"spring.cloud.function.definition": "fromRabbit;fromKafka"}
+    profiles = [*messages, "bindings", "scheduled", "scheduled-variants", "quartz"]
     with open_bench(ROCKETMQ, kafka=kafka, rabbitmq=rabbitmq, redis=redis, boot=boot, full=True) as bench:
-        bench.deploy("v1", [*profiles, "producer"], enabled=False).ready()
+        bench.deploy("v1", [*profiles, "producer"], enabled=False, properties=settings).ready()
         # Messages are waiting when v2 boots, so a listener that starts for a moment gets one.
-        for kind in MESSAGES:
+        for kind in messages:
             bench.producer.send(kind, "early")
-        bench.deploy("v2", profiles, enabled=False).ready()
+        bench.deploy("v2", profiles, enabled=False, properties=settings).ready()
         bench.put_online("v1")
         bench.live = "v1"
-        with bench.producer.stream(*MESSAGES, "bus"):
-            bench.wait_for(MESSAGES + JOBS)
+        with bench.producer.stream(*messages, "bus"):
+            bench.wait_for(messages + JOBS)
             bench.wait_for(["bus"], "v2")
-            with bench.slow(MESSAGES) as finish, bench.switching() as promote:
+            with bench.slow(messages) as finish, bench.switching() as promote:
                 promote.wait_for("draining")
                 finish()
-            bench.wait_for(MESSAGES + JOBS, times=2)
+            bench.wait_for(messages + JOBS, times=2)
             bench.switch("rollback")
-            bench.wait_for(MESSAGES + JOBS, times=2)
-        bench.assert_each_message_once(MESSAGES)
+            bench.wait_for(messages + JOBS, times=2)
+        bench.assert_each_message_once(messages)
         assert [run.version for run in bench.journal.entries("start", "scheduled-daily")] == ["v1", "v2"]
         bench.assert_no_work_while_offline()
 
