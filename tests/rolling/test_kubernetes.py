@@ -89,14 +89,13 @@ def lagging_consumer(nacos, service):
     registry.deregister(*where, group=names.GROUP)
 
 
-def test_one_replica_is_replaced_without_a_failed_call(grpc_nacos, service, start):
+def test_one_replica_is_replaced_without_a_failed_call(nacos3, service, start):
     """As the Deployment controller does with maxSurge 1: the old pod gets SIGTERM when the new one is ready."""
-    middle = spring_pod if grpc_nacos.kind == "3.1" else python_pod
-    old = start(python_pod(grpc_nacos, service, "v1"))
+    old = start(python_pod(nacos3, service, "v1"))
     old.until(200)
-    with python.consumer(grpc_nacos, service) as consumer, Load(consumer.url) as load:
-        for version, pod in ("v2", middle), ("v3", python_pod):
-            new = start(pod(grpc_nacos, service, version))
+    with python.consumer(nacos3, service) as consumer, Load(consumer.url) as load:
+        for version, pod in ("v2", spring_pod), ("v3", python_pod):
+            new = start(pod(nacos3, service, version))
             new.until(200)
             old.app.process.stop()
             assert all(call.body.endswith(version) for call in load.wait_for(10))

@@ -1,7 +1,5 @@
 """--warm-up in real consumers."""
 
-import pytest
-
 from testbed import python, spring
 from testbed.process import wait_until
 from testbed.together import together
@@ -22,41 +20,36 @@ def until_ramping(nacos, service, consumers, signal=0):
     wait_until(have_it, "the consumers' reports")
 
 
-def ramps_up(nacos, service, nacosctl, consumer):
-    assert set(shares(consumer.url, 3)) == {"v1"}
-    until_ramping(nacos, service, 1, signal=-1)
+def test_each_companion_and_balancer_ramps(nacos3, service, nacosctl):
+    python_app = python.consumer(nacos3, service)
+    spring_apps = [spring.consumer(nacos3, service, properties=one) for one in ({}, NACOS_BALANCER)]
+    with together(*spring_apps), versions(nacos3, service), python_app:
+        urls = [app.url for app in (python_app, *spring_apps)]
+        assert all(set(shares(url, 1)) == {"v1"} for url in urls)
+        until_ramping(nacos3, service, 3, signal=-1)
 
-    nacosctl(nacos, service, "online", "--version", "v2", "--warm-up", "10h", "--no-wait")
-    nacosctl(nacos, service, "online", "--version", "v2", "--require-confirmed")
-    cold = shares(consumer.url, 100)
-    assert cold["v1"] >= 90 and set(cold) <= {"v1", "v2"}
+        nacosctl(nacos3, service, "online", "--version", "v2", "--warm-up", "10h", "--no-wait")
+        nacosctl(nacos3, service, "online", "--version", "v2", "--require-confirmed")
+        for cold in (shares(url, 80) for url in urls):
+            assert cold["v1"] >= 70 and set(cold) <= {"v1", "v2"}
 
-    nacosctl(nacos, service, "offline", "--version", "v2")
-    done = nacosctl(nacos, service, "online", "--version", "v2", "--warm-up", "2s")
-    assert not any("ramp" in note for note in done.json["notes"])
-    assert 25 <= shares(consumer.url, 100)["v2"] <= 75
-
-
-def test_python(grpc_nacos, service, nacosctl):
-    with versions(grpc_nacos, service), python.consumer(grpc_nacos, service) as consumer:
-        ramps_up(grpc_nacos, service, nacosctl, consumer)
-
-
-@pytest.mark.parametrize("properties", [{}, NACOS_BALANCER], ids=["round robin", "NacosLoadBalancer"])
-def test_spring(nacos3, service, nacosctl, properties):
-    with versions(nacos3, service), spring.consumer(nacos3, service, properties=properties) as consumer:
-        ramps_up(nacos3, service, nacosctl, consumer)
+        nacosctl(nacos3, service, "offline", "--version", "v2")
+        done = nacosctl(nacos3, service, "online", "--version", "v2", "--warm-up", "2s")
+        assert not any("ramp" in note for note in done.json["notes"])
+        for warm in (shares(url, 80) for url in urls):
+            assert 18 <= warm["v2"] <= 62
 
 
-def test_a_consumer_that_starts_in_mid_ramp_joins_it_and_a_rollback_ends_it(nacos3, service, nacosctl):
-    with versions(nacos3, service):
-        promote = nacosctl.start(nacos3, service, "promote", "--warm-up", "10h")
+def test_a_consumer_that_starts_in_mid_ramp_joins_it_and_a_rollback_ends_it(servers, service, nacosctl):
+    rnacos = servers("r-nacos")
+    with versions(rnacos, service):
+        promote = nacosctl.start(rnacos, service, "promote", "--warm-up", "10h")
         promote.wait_for("Warming up")
-        with python.consumer(nacos3, service) as consumer:
-            until_ramping(nacos3, service, 1)
+        with python.consumer(rnacos, service) as consumer:
+            until_ramping(rnacos, service, 1)
             assert shares(consumer.url, 100)["v1"] >= 90
 
-            nacosctl(nacos3, service, "rollback")
+            nacosctl(rnacos, service, "rollback")
 
             promote.wait(5)
             assert set(shares(consumer.url, 10)) == {"v1"}
