@@ -94,3 +94,24 @@ def test_another_build_at_a_live_address_gets_no_call(stack, kind, servers, serv
             load.wait_for(10)
             assert chores(new)["calls"] == []
         assert [call for call in load.calls if call.ok] == []
+
+
+@pytest.mark.parametrize("stack", [Spring("2.7"), Python()], ids=str)
+def test_a_label_that_was_released_with_no_companion_vouches_for_no_build(stack, servers, service, nacosctl):
+    nacos = servers("3.1")
+    registry = Registry(nacos)
+    registry.register(service, "127.0.0.2", 80, version="1.0.0", enabled=False)
+    registry.settle(service)
+    nacosctl(nacos, service, "promote", "--version", "1.0.0", "--assume-after", "0")
+
+    with stack.provider(nacos, service, "1.0.0", enabled=False) as app:
+        until_reported(app, state="drained", never_online=True)
+        nacosctl(nacos, service, "guard", "--once", code=None)
+        assert registry.serving(service) == {"127.0.0.2:80"}
+
+        nacosctl(nacos, service, "online", "--instance", app.address, "--assume-after", "0")
+        until_chores(app, "start")
+
+    wait_until(lambda: registry.serving(service) == {"127.0.0.2:80"}, "it to go")
+    with stack.provider(nacos, service, "1.0.0", enabled=False) as same_build_elsewhere:
+        until_reported(same_build_elsewhere, state="online")

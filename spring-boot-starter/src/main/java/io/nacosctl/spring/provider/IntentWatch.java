@@ -215,6 +215,7 @@ final class IntentWatch {
       // another.
       if ("public".equals(Fields.find(config, "worker.agent.tenant"))) {
         Fields.trySet(config, "worker.agent.tenant", "");
+        Fields.trySet(config, "namespace", ""); // by which it finds its copy on disk
       }
     }
     return config;
