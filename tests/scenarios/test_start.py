@@ -26,7 +26,7 @@ def test_instances_start_as_the_last_release_left_their_versions(stack, kind, se
     registry.register(service, "127.0.0.2", 80, version="v1")
     registry.register(service, "127.0.0.3", 80, version="v2", enabled=False, metadata={"build": "4f2a"})
     registry.settle(service)
-    nacosctl(nacos, service, "promote", "--assume-after", "0")
+    nacosctl(nacos, service, "promote", "--assume-after", "0", "--instance", "127.0.0.3:80")
 
     with together(
         stack.provider(nacos, service, "v1"),
