@@ -75,6 +75,10 @@ final class Presence {
     if (entry != null && follow(entry, registration, session)) {
       return false;
     }
+    // After a start in an outage, the intent may yet undo whatever the first list shows.
+    if (!isSettled() && startedInOutage && online == null && entry == null) {
+      return false;
+    }
     if (!isSettled()
         && (self == null ? mayBeUnregistered(registration, session) : mayBeLeftOver(entry))) {
       return false;
@@ -101,7 +105,7 @@ final class Presence {
 
   /** Whether being listed may end in a moment, so that no work should start on it. */
   private boolean mayBeLeftOver(Intent entry) {
-    return online == null && (entry == null ? startedInOutage : entry.demands(false));
+    return online == null && entry != null && entry.demands(false);
   }
 
   private boolean mayBeUnregistered(Instance registration, Session session) {
