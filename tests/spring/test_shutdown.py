@@ -1,10 +1,13 @@
 """Shutdown and refresh where Spring differs. tests/scenarios has what both companions do."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
+from nacosctl.protocol import names
 from testbed import spring
 from testbed.load import Load
 from testbed.process import wait_until
+from testbed.registry import DEFAULT_GROUP, Registry
 from tests.spring.apps import (
     get,
     standing_stream,
@@ -45,14 +48,21 @@ def test_a_gateway_neither_names_nor_waits_for_its_end_users(nacos3, service):
         assert "All callers have let go" in app.process.log()
 
 
-def test_no_feign_client_adds_a_sleep_to_the_shutdown(nacos3, service):
+def test_a_release_that_closes_its_client_early_says_goodbye_and_sleeps_for_no_feign_client(nacos3, service):
+    def said_goodbye():
+        signals = Registry(nacos3).instances(names.signals(DEFAULT_GROUP, service), names.GROUP)
+        return any("goodbye" in row["metadata"] for row in signals.values())
+
     with spring.provider(
         nacos3, service, "v1", boot="3.2-early", properties=PATIENT, extras=["ManyClients"]
     ) as app:
         wait_until(lambda: "Created the clients" in app.process.log(), "the clients", process=app.process)
         until_reported(app, state="online")
 
-        app.process.stop(120)
+        with ThreadPoolExecutor() as pool:
+            stopped = pool.submit(app.process.stop, 120)
+            wait_until(said_goodbye, "its goodbye", 120, process=app.process)
+        stopped.result()
 
         assert "PreDestroy has run" in app.process.log()
 
