@@ -1,18 +1,19 @@
 """Taking a survey of a service from Nacos."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nacosctl import clock
 from nacosctl.confirm.evidence import read_reports
 from nacosctl.errors import BadUsage, NacosFailure, Refused
 from nacosctl.model.evidence import Evidence, by_instance
-from nacosctl.model.journal import FORMAT, Journal
+from nacosctl.model.journal import FORMAT, Journal, LabelSource
 from nacosctl.model.observe import observe
 from nacosctl.model.registry import Instance, Listing, Service, address_of
-from nacosctl.model.survey import Survey, in_order, member
+from nacosctl.model.survey import Member, Survey, in_order, member
 from nacosctl.nacos.client import FEW_TRIES, TRIES, Nacos
 from nacosctl.nacos.parallel import both
+from nacosctl.planning.pairing import Side, borrowed_labels
 from nacosctl.store.record import Record, UnreadableRecord
 
 DEFAULT_VERSION_KEY = "version"
@@ -29,6 +30,8 @@ class Scope:
     addresses: Sequence[tuple[str, int]] = ()  # where to look for instances that the server hides
     application: str = ""  # of a Dubbo interface that several applications provide
     watchers: Sequence[str] = ()  # subscribers that never call
+    labels_from: LabelSource | None = None  # None: the record's
+    alone: bool = False  # its processes' other registrations are not looked for
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Reader:
     scope: Scope
     record: Record
     lenient: bool = False  # carry on without a record that cannot be read
+    borrows: bool = True
     disputed: set[str] = field(default_factory=set)  # instances that the nodes served differently just now
     _notes: list[str] = field(default_factory=list)
 
@@ -52,12 +56,29 @@ class Reader:
         if listing.hidden or clock.monotonic() - listed_at > FRESH:
             listing = self.listing({*map(address_of, [*journal.instances, *reports]), *self.scope.addresses})
         members = in_order(member(i, journal.version_key, reports.get(i.id, {})) for i in listing.instances)
+        if self.borrows and journal.labels_from and not all(one.version for one in members):
+            members = self._with_borrowed_labels(members, journal, journal.labels_from)
         notes = [*self._notes, *sorted(evidence.notes)]
         now = int(self.nacos.now())
         clustered = self.nacos.has_switch_log
         return observe(
             Survey(service, members, journal, stored, now, listing.hidden, evidence, notes, clustered)
         )
+
+    def _with_borrowed_labels(self, members: list[Member], journal: Journal, source: LabelSource) -> list[Member]:
+        """An instance with no label has the one that its process has in another service."""
+        service = Service(source.group, source.service)
+        scope = Scope(service, source.version_key, self.scope.addresses)
+        lender = Reader(self.nacos, scope, type(self.record)(self.nacos, service), self.lenient, borrows=False)
+        labels = borrowed_labels(Side.of(lender.survey()), Side(self.scope.service, members), {})
+
+        def label(one: Member) -> str:
+            # The other registration may come later, and go sooner.
+            known = journal.instances.get(one.id)
+            last = known.version if known and known.process in ("", one.process) else ""
+            return one.version or labels.get(one.id, last)
+
+        return in_order(replace(one, version=label(one)) for one in members)
 
     def listing(self, known: Collection[tuple[str, int]] = ()) -> Listing:
         return self.merged(self.listings(known))
@@ -100,4 +121,5 @@ class Reader:
                 "Leave out --version-key, or start a new record:",
                 ["forget"],
             )
-        return stored or Journal(FORMAT, service.group, service.name, asked or DEFAULT_VERSION_KEY)
+        journal = stored or Journal(FORMAT, service.group, service.name, asked or DEFAULT_VERSION_KEY)
+        return replace(journal, labels_from=self.scope.labels_from) if self.scope.labels_from else journal

@@ -10,7 +10,8 @@ from nacosctl.confirm.consumers import Consumer, SeenConsumers, fixes
 from nacosctl.confirm.evidence import read_evidence
 from nacosctl.confirm.safety import Safety
 from nacosctl.confirm.verdict import witnesses
-from nacosctl.engine import dubbo
+from nacosctl.confirm.whole_process import of_whole_processes
+from nacosctl.engine import registrations
 from nacosctl.engine.options import Options
 from nacosctl.engine.progress import Progress
 from nacosctl.engine.reader import Scope
@@ -19,13 +20,15 @@ from nacosctl.engine.services import require_service
 from nacosctl.engine.unfinished import with_changes
 from nacosctl.errors import Cancelled, Failure, NacosFailure, PartlyChanged, Refused, TimedOut
 from nacosctl.model.journal import Journal
-from nacosctl.model.registry import Instance
+from nacosctl.model.registry import Instance, Service
 from nacosctl.model.roll import Roll
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.nacos.parallel import each
+from nacosctl.planning import counterparts
 from nacosctl.planning.expected import check_expected
 from nacosctl.planning.plan import Planner
+from nacosctl.planning.selection import Selection
 from nacosctl.polling import Poll, wait
 
 Watch = Callable[[], None]  # called at each look; it raises to end the wait
@@ -43,28 +46,54 @@ class Rollout:
         self.roll: Roll | None = None
         self.batches: list[list[str]] = []  # of the roll's slots, as planned at the start
         self.output: dict[str, list[str]] = {}  # the last lines of each slot's command
-        # Services that switch together: one, or all that a Dubbo application registers.
+        self.named = list(scopes)
+        self.found = registrations.Found()
+        # Services that switch together: all that the same processes register, the named one first.
         self.units = [[Run(nacos, scope, options, progress)] for scope in scopes]
 
     @property
     def runs(self) -> list[Run]:
         return [run for unit in self.units for run in unit]
 
+    def unit_of(self, run: Run) -> list[Run]:
+        return next(unit for unit in self.units if run in unit)
+
     def survey(self, by_version: bool = True, must_exist: bool = True) -> dict[Run, Survey]:
-        surveys = dict(zip(self.runs, each(Run.survey, self.runs), strict=True))
-        for unit in list(self.units):
-            first = unit[0]
-            if must_exist:
-                require_service(self.nacos, surveys[first])
-            scopes = dubbo.registrations(self.nacos, first.reader.scope, surveys[first], by_version)
-            if scopes != [first.reader.scope] and unit in self.units:
-                services = {scope.service for scope in scopes}
-                unit[:] = [Run(self.nacos, scope, self.options, self.progress) for scope in scopes]
-                self.units = [
-                    other for other in self.units if other is unit or other[0].service not in services
-                ]
-                surveys |= zip(unit, each(Run.survey, unit), strict=True)
-        return {run: surveys[run] for run in self.runs}
+        """Of the named services, and of all others that their processes register."""
+        runs = {run.service: run for run in self.runs}
+
+        def survey(scope: Scope) -> Survey:
+            if scope.service not in runs:
+                runs[scope.service] = Run(self.nacos, scope, self.options, self.progress)
+            runs[scope.service].reader.scope = scope
+            return runs[scope.service].survey()
+
+        found = self.found = registrations.find(self.nacos, self.named, survey)
+        for scope in self.named if must_exist else ():
+            require_service(self.nacos, found.surveys[scope.service])
+        self.units = [[runs[service] for service in unit] for unit in found.units]
+        if found.doubts and must_exist:
+            raise registrations.refusal(found, self.options.again)
+        found.notes += map(str, found.doubts)
+        if by_version:
+            found.require_labels()
+        return {run: found.surveys[run.service] for run in self.runs}
+
+    def selections(self, selection: Selection) -> dict[Run, Selection]:
+        """The same processes in each service. One that has none of them is left out."""
+        found = {}
+        for unit in self.units:
+            surveys = [run.seen for run in unit if run.seen]
+            found |= counterparts.selections(selection, surveys, self.found.connections)
+        return {run: found[run.service] for run in self.runs if run.service in found}
+
+    def answers(self) -> dict[Service, Safety]:
+        """What is safe to stop. An instance is not while another registration of its process is not."""
+        answers = {run.service: run.confirmation.safety for run in self.runs}
+        for unit in self.units:
+            surveys = [run.seen for run in unit if run.seen]
+            answers |= of_whole_processes(surveys, answers, self.found.connections)
+        return answers
 
     def rehearse(self, surveys: dict[Run, Survey], planners: Callable[[Run], Sequence[Planner]]) -> None:
         """Every service is checked before any is changed."""

@@ -41,7 +41,11 @@ def _roll_back(rollout: Rollout, goals: dict[Run, Goal], failure: Failure) -> Fa
     found = {
         run: rollback_plan.last_release(run.survey(), goal.version) for run, goal in goals.items() if run.plan
     }
-    undos = {run: one for run, one in found.items() if one}
+    chosen = {}
+    for unit in rollout.units:
+        own = [(run, one) for run in unit if (one := found.get(run))]
+        chosen |= dict(sorted(own, key=lambda entry: not entry[1].back)[:1])
+    undos = rollback.for_whole_processes(rollout, chosen)
     if not undos:
         return RolledBack(f"{failure.message}\nNothing had been put online.") if gate_failed else failure
     rollout.progress.step(f"{failure.message}\nRolling back.")

@@ -28,7 +28,9 @@ def bake(rollout: Rollout, request: Request, promotions: Sequence[Promotion], st
     baked = min(run.seen.journal.release.baked for run in runs if run.seen and run.seen.journal.release)
 
     def check(deciding: bool) -> list[str]:
-        return [text for one in promotions for text in one.gatekeeper.check(step, True, deciding)]
+        # A registration that nobody calls must not hold up a process whose other calls have been judged.
+        passed = {name for one in promotions for name in one.gatekeeper.passed}
+        return [text for one in promotions for text in one.gatekeeper.check(step, True, deciding, passed)]
 
     stay(rollout, runs, request.bake - baked, check)
     for run in runs if request.observes else ():

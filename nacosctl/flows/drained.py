@@ -12,13 +12,14 @@ from nacosctl.polling import Poll, wait
 
 def drained(rollout: Rollout, selection: Selection) -> None:
     surveys = rollout.survey(by_version=selection.version is not None)
-    for survey in surveys.values():
-        selection.members(survey, may_be_gone=True)  # a mistyped name is not "drained"
-    watches = {run: DrainWatch(run) for run in surveys}
+    selections = rollout.selections(selection)
+    for run, own in selections.items():
+        own.members(surveys[run], may_be_gone=True)  # a mistyped name is not "drained"
+    watches = {run: DrainWatch(run) for run in selections}
 
     def hear(run: Run) -> Safety:
         survey = surveys.pop(run, None) or run.survey()
-        return watches[run].hear(survey, selection.among([*survey.members, *survey.departed]))
+        return watches[run].hear(survey, selections[run].among([*survey.members, *survey.departed]))
 
     def look() -> Poll[list[Safety]]:
         answers = {run.service: hear(run) for run in watches}

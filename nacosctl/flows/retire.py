@@ -12,6 +12,7 @@ from nacosctl.engine.run import Run
 from nacosctl.errors import Refused, TimedOut
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.parallel import each
+from nacosctl.planning.counterparts import has_version
 from nacosctl.planning.expected import check_expected
 from nacosctl.planning.plan import Plan
 from nacosctl.planning.retire_plan import Obstacle, mark_retired, members_of, not_idle, retiring
@@ -53,7 +54,7 @@ class Retirement:
 
 
 def retire(rollout: Rollout, version: str | None, block: bool) -> None:
-    surveys = rollout.survey()
+    surveys = _those_that_retire(rollout, version)
     for survey in surveys.values():
         check_expected(survey, rollout.options.expect_live)
     retirements = {run: Retirement(run, survey, version) for run, survey in surveys.items()}
@@ -85,6 +86,19 @@ def retire(rollout: Rollout, version: str | None, block: bool) -> None:
     rollout.has_answer = True
     names = words.labels(name for one in retirements.values() for name in one.versions)
     rollout.headline = f"{names} is retired: power it off."
+
+
+def _those_that_retire(rollout: Rollout, version: str | None) -> dict[Run, Survey]:
+    """A registration that the old version lacks has no part, nor has one that the release dropped by force."""
+    surveys, found = rollout.survey(), {}
+    for unit in rollout.units:
+        serving = [run for run in unit if surveys[run].enabled_versions()] or unit
+        released = [surveys[run].journal.release for run in serving]
+        old = [version] if version is not None else [name for one in released if one for name in one.replaces]
+        having = [run for run in serving if any(has_version(surveys[run], name) for name in old)]
+        recorded = [run for run in serving if set(old) & surveys[run].journal.versions.keys()]
+        found |= {run: surveys[run] for run in dict.fromkeys(having + recorded) or unit[:1]}
+    return found
 
 
 def _longest(obstacles: list[Obstacle]) -> float:

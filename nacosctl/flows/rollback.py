@@ -10,6 +10,7 @@ from nacosctl.engine.run import Run
 from nacosctl.flows.roll.going_back import go_back, roll_to_undo
 from nacosctl.flows.roll.rolling import Request
 from nacosctl.model.survey import Survey
+from nacosctl.nacos.parallel import each
 from nacosctl.planning import rollback_plan
 from nacosctl.planning.plan import Planner
 from nacosctl.planning.rollback_plan import Undo
@@ -40,7 +41,9 @@ def _undo_release(
         )
         return undo and replace(undo, force=rollout.options.force, min_instances=min_instances)
 
-    undos = {run: undo for run, survey in surveys.items() if (undo := choose(survey))}
+    firsts = [_last_released(unit, surveys, only, to) for unit in rollout.units]
+    chosen = {run: undo for run in firsts if (undo := choose(surveys[run]))}
+    undos = for_whole_processes(rollout, chosen)
     for run, survey in surveys.items():
         if run not in undos and only is not None and survey.serving(only):
             rollout.notes.append(
@@ -52,7 +55,7 @@ def _undo_release(
         rollout.headline = f"Nothing to roll back: {why}."
         return
     if to is None:
-        rollback_plan.require_one_release({run.service: undo for run, undo in undos.items()})
+        rollback_plan.require_one_release({run.service: undo for run, undo in chosen.items()})
 
     def planners(run: Run) -> Sequence[Planner]:
         # Too few to take over is no reason to keep those few offline, so that is found out later.
@@ -71,13 +74,42 @@ def _undo_release(
     rollout.headline = f"Rolled back to {back}" + (f"; offline: {words.labels(bad)}." if bad else ".")
 
 
+def _last_released(unit: list[Run], surveys: dict[Run, Survey], only: str | None, to: str | None) -> Run:
+    """The one whose record speaks for all. Another's may be older: a run was killed, or switched only one."""
+
+    def rank(run: Run) -> tuple[bool, bool, int]:
+        release = surveys[run].journal.release
+        fits = bool(surveys[run].of(to)) if to is not None else bool(release and only in (None, release.version))
+        return fits, bool(release and release.replaces), release.started if release else 0
+
+    last = surveys[max(unit, key=rank)].journal.release
+    same = [run for run in unit if last and (r := surveys[run].journal.release) and r.version == last.version]
+    return next((run for run in same if rank(run)[:2] == max(map(rank, unit))[:2]), max(unit, key=rank))
+
+
+def for_whole_processes(rollout: Rollout, chosen: dict[Run, Undo]) -> dict[Run, Undo]:
+    """Each undo, for every service that the same processes register."""
+    undos = {}
+    for first, undo in chosen.items():
+        for run in rollout.unit_of(first):
+            assert run.seen
+            undos[run] = rollback_plan.for_registration(run.seen, undo) if run is not first else undo
+            if run is not first and not run.seen.of(*undo.back) and not run.seen.hidden:
+                # The release added this registration, so undoing it leaves the service empty.
+                run.options = replace(run.options, force=True)
+                undos[run] = replace(undos[run], force=True)
+    return undos
+
+
+def _apply_half(undos: dict[Run, Undo], half: int, run: Run) -> None:
+    run.apply(halves(undos[run])[half])
+
+
 def undo_all(rollout: Rollout, undos: dict[Run, Undo], result: str = "done") -> None:
     for unit in reversed(rollout.units):
         # No wait between the halves: every push is a whole list, so whoever has the second has the first.
         for half in (0, 1):
-            for run in unit:
-                if run in undos:
-                    run.apply(halves(undos[run])[half])
+            each(partial(_apply_half, undos, half), [run for run in unit if run in undos])
     rollout.wait_until_safe_to_stop(list(undos), result=result)
 
 

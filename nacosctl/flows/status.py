@@ -1,5 +1,6 @@
 """How a service stands."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from nacosctl import clock, words
@@ -8,15 +9,18 @@ from nacosctl.confirm.consumers import Consumer, SeenConsumers
 from nacosctl.confirm.evidence import read_evidence
 from nacosctl.confirm.safety import Safety
 from nacosctl.confirm.verdict import Policy, witnesses
+from nacosctl.confirm.whole_process import limited, merged, of_whole_processes
+from nacosctl.engine import registrations
 from nacosctl.engine.reader import Reader, Scope
 from nacosctl.engine.services import require_service
 from nacosctl.engine.switch_time import switch_of
 from nacosctl.errors import Drifted
+from nacosctl.model.registry import Service
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.planning import missing
 from nacosctl.planning.advice import Advice, advise
-from nacosctl.planning.drift import Drift, dependence, find_drift
+from nacosctl.planning.drift import Drift, dependence, find_drift, half_switched
 from nacosctl.planning.versions import VersionRow, failed_work, row_of
 from nacosctl.store.record import Record
 
@@ -30,6 +34,7 @@ class Status:
     advice: list[Advice]
     notes: list[str]
     safety: list[Safety] = field(default_factory=list)  # of each version that has instances offline
+    together_with: list[Service] = field(default_factory=list)  # what else its processes register
 
     @property
     def serves(self) -> bool:
@@ -49,8 +54,47 @@ def survey_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Survey:
     return survey
 
 
+def with_registrations(nacos: Nacos, scopes: Sequence[Scope]) -> registrations.Found:
+    found = registrations.find(nacos, scopes, lambda s: Reader(nacos, s, Record(nacos, s.service), True).survey())
+    for scope in scopes:
+        require_service(nacos, found.surveys[scope.service])
+    return found
+
+
+def registrations_with_evidence(nacos: Nacos, scopes: Sequence[Scope], lenient: bool) -> registrations.Found:
+    return registrations.find(nacos, scopes, lambda scope: _survey_with_evidence(nacos, scope, lenient))
+
+
+def statuses_of(nacos: Nacos, found: registrations.Found) -> list[Status]:
+    """Of the named services, each followed by the others that its processes register."""
+    statuses = []
+    for unit in found.units:
+        surveys = [found.surveys[service] for service in unit]
+        own = {s.service: _status(nacos, s, found.scopes[s.service]) for s in surveys}
+        answers = of_whole_processes(surveys, {s: merged(one.safety) for s, one in own.items()}, found.connections)
+        for service, status in own.items():
+            notes = [str(doubt) for doubt in found.doubts if doubt.service == service]
+            statuses.append(
+                replace(
+                    status,
+                    safety=[limited(one, answers[service]) for one in status.safety],
+                    drift=status.drift + half_switched(status.survey, surveys, found.connections),
+                    notes=[*status.notes, *notes, *found.notes * (not statuses)],
+                    together_with=[other for other in unit if other != service],
+                )
+            )
+    return statuses
+
+
 def status_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Status:
-    survey = Reader(nacos, scope, Record(nacos, scope.service), lenient).survey(read_evidence)
+    return _status(nacos, _survey_with_evidence(nacos, scope, lenient), scope)
+
+
+def _survey_with_evidence(nacos: Nacos, scope: Scope, lenient: bool) -> Survey:
+    return Reader(nacos, scope, Record(nacos, scope.service), lenient).survey(read_evidence)
+
+
+def _status(nacos: Nacos, survey: Survey, scope: Scope) -> Status:
     seen_consumers = SeenConsumers(nacos.has_grpc).update(survey.evidence)
     status = assess(
         survey, seen_consumers.consumers(witnesses([], survey.instances), watchers=scope.watchers)

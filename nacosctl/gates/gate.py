@@ -25,6 +25,7 @@ class Candidate:
 class Finding:
     state: Literal["passed", "failed", "no data"]
     evidence: str = ""
+    too_few_calls: bool = False
 
 
 PASSED = Finding("passed")

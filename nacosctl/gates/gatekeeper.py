@@ -1,6 +1,6 @@
 """Running a promote's gates for one service."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from nacosctl import clock
 from nacosctl.engine.run import Run
@@ -18,6 +18,10 @@ class Gatekeeper:
         self._first_step: int | None = None
         self._was_canary = bool(run.seen and run.seen.journal.state(version) == "canary")
 
+    @property
+    def passed(self) -> list[str]:
+        return [name for name, finding in self._checklist.findings.items() if finding.state == "passed"]
+
     def check_health(self, deciding: bool = False) -> None:
         survey = self._run.seen
         assert survey
@@ -28,7 +32,7 @@ class Gatekeeper:
         if self._short_since and (deciding or clock.monotonic() - self._short_since > GRACE):
             raise GateFailed(f"{self._run.service}: the new version lost instances: {short}.")
 
-    def check(self, step: int, has_traffic: bool, deciding: bool) -> list[str]:
+    def check(self, step: int, has_traffic: bool, deciding: bool, judged_elsewhere: Collection[str] = ()) -> list[str]:
         """What has no data yet. Raises GateFailed."""
         self.check_health(deciding)
         survey = self._run.seen
@@ -47,7 +51,7 @@ class Gatekeeper:
             self._checklist.reports(survey.of(*release.replaces) if release else []),
             first_step=step == self._first_step and not self._was_canary,
         )
-        return self._checklist.check(candidate, has_traffic)
+        return self._checklist.check(candidate, has_traffic, judged_elsewhere)
 
     def _taken_out(self) -> int:
         survey = self._run.seen

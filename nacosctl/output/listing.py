@@ -10,9 +10,10 @@ from nacosctl.output.result import Block, Result, View, instance_json, server_js
 from nacosctl.planning import missing
 
 
-def listing(nacos: Nacos, found: list[tuple[Survey, list[Member]]]) -> Result:
+def listing(nacos: Nacos, found: list[tuple[Survey, list[Member]]], more_notes: list[str]) -> Result:
     rows = [(survey, member) for survey, members in found for member in members]
     notes = [note for survey, _ in found for note in (*survey.notes, missing.hidden_note(survey)) if note]
+    notes += more_notes
 
     def blocks(view: View) -> Iterator[Block]:
         yield (

@@ -29,7 +29,7 @@ from nacosctl.planning.versions import failed_work
 
 
 def outcome(rollout: Rollout) -> Result:
-    heard = {run.service: run.confirmation.safety for run in rollout.runs}
+    heard = rollout.answers()
     changes = _changes(rollout)
     notes = _notes(rollout, heard)
     seconds = clock.monotonic() - rollout.started
@@ -144,7 +144,7 @@ def _sentence(rollout: Rollout, answers: list[Safety]) -> str:
 
 
 def _notes(rollout: Rollout, heard: Mapping[Service, Safety]) -> list[str]:
-    notes = list(rollout.notes)
+    notes = [*rollout.notes, *rollout.found.notes]
     for run in rollout.runs:
         plans = run.rehearsed[-1:] if rollout.options.dry_run else [run.plan]
         found = [note for plan in plans if plan for note in plan.notes] + sorted(run.confirmation.notes)

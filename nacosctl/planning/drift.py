@@ -1,11 +1,12 @@
 """Differences between the intent and the registry, and the plan that repairs those that can be. Pure."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from nacosctl import words
 from nacosctl.model.survey import Member, Survey
+from nacosctl.planning.pairing import Connections, Side, pair
 from nacosctl.planning.plan import Plan
 
 
@@ -33,6 +34,21 @@ def find_drift(survey: Survey, born_offline: Collection[str] = ()) -> list[Drift
             )
         )
     return [drift for drift in found if drift]
+
+
+def half_switched(survey: Survey, unit: Sequence[Survey], connections: Connections) -> list[Drift]:
+    """Its instances that are online, though their process has been taken offline in another service."""
+    if any(one.journal.release and one.journal.release.phase == "open" for one in unit):
+        return []  # a step may go by weight in one service, and by instances in the next
+    return [
+        Drift("half_switched", f"{one.instance.address} is online, but its process is offline in {other.service}", one)
+        for other in unit
+        if other is not survey
+        for match in pair(Side(survey.service, survey.members), Side(other.service, other.members), connections)
+        if match.theirs and not any(one.instance.enabled for one in match.theirs)
+        for one in match.ours
+        if one.instance.serving
+    ]
 
 
 def _of_state(

@@ -53,6 +53,15 @@ def last_release(survey: Survey, only: str | None) -> Undo | None:
     return Undo(release, [] if release.guessed and only is None else [release.version])
 
 
+def for_registration(survey: Survey, undo: Undo) -> Undo:
+    """The same undo in another service of the same processes, whose record may not know of the release."""
+    own = survey.journal.release
+    if own and own.version == undo.release.version:
+        return replace(undo, release=replace(own, replaces=undo.back, guessed=undo.release.guessed))
+    clusters = sorted({member.instance.cluster for member in survey.of(*undo.back)})
+    return replace(undo, release=replace(undo.release, clusters=clusters))
+
+
 def has_nothing_to_undo(survey: Survey, only: str | None, pipeline: str) -> bool:
     """Whether this `rollback` follows a promote that switched nothing. It must not undo the release before."""
     journal, release = survey.journal, survey.journal.release

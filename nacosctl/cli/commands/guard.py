@@ -2,12 +2,11 @@ import contextlib
 
 from nacosctl.cli.call import Call
 from nacosctl.cli.verb import Verb
-from nacosctl.engine import dubbo
 from nacosctl.engine.reader import Scope
 from nacosctl.errors import BadUsage, Drifted
 from nacosctl.flows import namespace
 from nacosctl.flows.guard import Guard
-from nacosctl.flows.status import survey_of
+from nacosctl.flows.status import with_registrations
 from nacosctl.nacos.parallel import each
 from nacosctl.nacos.pushes import Pushes
 from nacosctl.output.cleanup import guarded
@@ -23,11 +22,11 @@ def guard(call: Call) -> None:
         raise BadUsage("--dry-run and -o json need --once.")
     named = [] if settings.all else call.scopes(required=False)
     call.announce(named)
-    named = [
-        one
-        for scope in named
-        for one in dubbo.registrations(call.nacos, scope, survey_of(call.nacos, scope), by_version=False)
-    ]
+    if named:
+        found = with_registrations(call.nacos, named)
+        named = [found.scopes[service] for service in found.services]
+        for note in (*found.notes, *found.doubts):
+            call.screen.progress.step(str(note))
 
     def scopes() -> list[Scope]:
         return named or [

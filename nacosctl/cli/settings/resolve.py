@@ -109,9 +109,12 @@ def services(settings: Settings) -> list[Service]:
         group, marker, name = text.rpartition("@@")
         if marker and (not group or not name or "@@" in group):
             raise BadUsage(f"'{text}' is not a service.", "Write the name alone, or GROUP@@name.")
-        if group and settings.group not in (None, group):
-            raise BadUsage(f"'{text}' is in group {group}, but the group is set to {settings.group}.")
         found.append(Service(group or settings.group or "DEFAULT_GROUP", name))
+    # A process may be registered in several groups, so it is enough that one of its services is in this one.
+    if found and settings.group not in (None, *(service.group for service in found)):
+        raise BadUsage(
+            f"'{settings.service[0]}' is in group {found[0].group}, but the group is set to {settings.group}."
+        )
     return list(dict.fromkeys(found))
 
 

@@ -51,7 +51,7 @@ def check(nacos: Nacos, service: Service) -> Iterator[Finding]:
         replace(ok("permissions", "It may switch instances and keep the record."), service=service)
     ]
     if denied := _try(nacos, "list the services", "*:naming/*", lambda driver: driver.services(), "r"):
-        message = f"{denied.message} Only Dubbo, the namespace overview and hints about typos need that."
+        message = f"{denied.message} Finding a process's other registrations, the namespace overview and hints about typos need that."
         yield replace(warning(denied.check, message, denied.fix), service=service)
 
 

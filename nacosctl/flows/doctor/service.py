@@ -7,10 +7,13 @@ from dataclasses import replace
 from nacosctl import words
 from nacosctl.confirm.consumers import ADD_THE_COMPANION, fixes
 from nacosctl.engine.reader import Scope
+from nacosctl.engine.registrations import Found, refusal
 from nacosctl.engine.services import require_service
 from nacosctl.errors import BadUsage, NacosFailure, Refused
 from nacosctl.flows.doctor.finding import Finding, failed, ok, warning
-from nacosctl.flows.status import Status, status_of
+from nacosctl.flows.status import Status, registrations_with_evidence, statuses_of
+from nacosctl.model.conventions import is_dubbo
+from nacosctl.model.registry import Service
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.client import Nacos
 from nacosctl.planning import missing
@@ -21,19 +24,51 @@ from nacosctl.store.record import UnreadableRecord
 
 def check(nacos: Nacos, scope: Scope) -> list[Finding]:
     try:
-        status = status_of(nacos, scope, lenient=False)
-        require_service(nacos, status.survey)
-        found = [
-            *_labels(status.survey),
-            _protect_threshold(nacos, scope),
-            *_record(nacos, status),
-            *(_companions(status) if nacos.has_grpc else ()),
-        ]
+        found = registrations_with_evidence(nacos, [scope], lenient=False)
+        statuses = statuses_of(nacos, found)
+        require_service(nacos, statuses[0].survey)
+        findings = list(_registrations(found))
+        for status in statuses:
+            own = [
+                *_labels(status.survey),
+                _protect_threshold(nacos, status.survey.service),
+                *_record(nacos, status),
+                *(_companions(status) if nacos.has_grpc else ()),
+            ]
+            # An application may have a hundred interfaces.
+            shown = [one for one in own if status is statuses[0] or one.state != "ok"]
+            findings += [replace(one, service=status.survey.service) for one in shown]
+        findings += _long_dubbo_calls(statuses)
     except (UnreadableRecord, BadUsage) as failure:
-        found = [failed("record", failure)]
+        findings = [failed("record", failure)]
     except (Refused, NacosFailure) as failure:
-        found = [failed("service", failure)]
-    return [replace(finding, service=scope.service) for finding in found]
+        findings = [failed("service", failure)]
+    return [replace(one, service=one.service or scope.service) for one in findings]
+
+
+def _registrations(found: Found) -> Iterator[Finding]:
+    if found.doubts:
+        yield failed("registrations", refusal(found, ["doctor"]))
+    if others := found.services[1:]:
+        yield ok("registrations", f"These switch with it: {words.listed(map(str, others), 5)}.")
+    try:
+        found.require_labels()
+    except (BadUsage, Refused) as failure:
+        yield warning("labels", failure.message, failure.hint)
+
+
+def _long_dubbo_calls(statuses: list[Status]) -> Iterator[Finding]:
+    dubbo = [one for one in statuses if is_dubbo(one.survey.service, one.survey.instances)]
+    consumers = [consumer for one in dubbo for consumer in one.consumers]
+    stock = dict.fromkeys(str(consumer) for consumer in consumers if not consumer.report)
+    if stock or (not consumers and any(not m.reports for one in dubbo for m in one.survey.members)):
+        yield warning(
+            "long calls",
+            "A Dubbo consumer without the companion cuts a call that still runs 10 s after its provider goes offline"
+            + (f": {words.listed(stock, 4)}." if stock else "."),
+            "In each consumer, set dubbo.service.shutdown.wait to more milliseconds than its longest call takes,"
+            " or add the companion.",
+        )
 
 
 def _labels(survey: Survey) -> Iterator[Finding]:
@@ -73,8 +108,8 @@ def _labels(survey: Survey) -> Iterator[Finding]:
         yield failed("service", Refused("It has a record, but no instance.", "Start the service."))
 
 
-def _protect_threshold(nacos: Nacos, scope: Scope) -> Finding:
-    threshold = nacos.ask(lambda driver: driver.protect_threshold(scope.service))
+def _protect_threshold(nacos: Nacos, service: Service) -> Finding:
+    threshold = nacos.ask(lambda driver: driver.protect_threshold(service))
     if not threshold:
         return ok("protect threshold", "It is off.")
     return warning(

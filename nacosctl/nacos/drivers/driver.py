@@ -25,6 +25,7 @@ class Driver(ABC):
     member_routes = ("/v1/core/cluster/nodes", "/v1/core/cluster/self")
     owner_route = "/v1/ns/operator/distro/client"
     publisher_route = "/v2/ns/client/service/publisher/list"  # from 2.2 on
+    published_route = "/v2/ns/client/publish/list"
 
     def __init__(self, transport: Transport, namespace: str, product: str) -> None:
         self.http = transport
@@ -111,6 +112,23 @@ class Driver(ABC):
         # An HTTP registration is named after its address, so the next process has the same id.
         return " ".join(sorted(row["clientId"] for row in rows if "#" not in row["clientId"]))
 
+    def published(self, connection: str) -> list[tuple[Service, Instance]]:
+        """The addresses that one connection has registered in the namespace. Empty if the server will not say."""
+        reply = self.http.get_if_allowed(self.published_route, {"clientId": connection})
+        found = []
+        for row in reply.json()["data"] if reply and reply.status == 200 else ():
+            # Nacos 3 renamed each field.
+            at = row.get("publisherInfo") or row["registeredInstance"]
+            if (row.get("namespaceId") or row.get("namespace") or "public") == self.namespace:
+                cluster = at.get("clusterName") or at.get("cluster") or DEFAULT_CLUSTER
+                service = Service(row.get("groupName") or row["group"], row["serviceName"])
+                found.append((service, Instance(str(at["ip"]), int(at["port"]), cluster)))
+        return found
+
+    def registered(self, group: str) -> dict[Service, list[Instance]] | None:
+        """Every instance in the groups whose names contain `group`. None if the server has no such list."""
+        return None
+
     def put(self, service: Service, instance: Instance) -> None:
         """Store a switch, with metadata, for an address at which nothing need be registered."""
         self.http.call("PUT", "/v1/ns/instance", self.put_params(service, instance)).expect("ok")
@@ -190,6 +208,17 @@ def instance_from(row: Any) -> Instance:
             name: str(value) for name, value in (row.get("metadata") or {}).items() if value is not None
         },
     )
+
+
+def instances_by_service(rows: Any) -> dict[Service, list[Instance]]:
+    return {
+        Service(row["groupName"], row["serviceName"]): [
+            instance_from({"healthy": host.get("valid"), **host, "clusterName": name})
+            for name, cluster in (row["clusterMap"] or {}).items()
+            for host in cluster["hosts"] or ()
+        ]
+        for row in rows
+    }
 
 
 def whole(rows: Any, total: Any, what: str) -> list[Any]:

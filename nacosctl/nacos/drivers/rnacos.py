@@ -53,6 +53,9 @@ class RNacos(V1):
     def connection_of(self, service: Service, instance: Instance) -> str:
         return ""
 
+    def registered(self, group: str) -> dict[Service, list[Instance]] | None:
+        return None
+
     def protect_threshold(self, service: Service) -> float:
         reply = self.http.call("GET", "/v1/ns/service", self.key(service))
         return 0 if reply.text.startswith("service not found") else float(reply.json()["protectThreshold"])

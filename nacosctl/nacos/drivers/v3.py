@@ -5,7 +5,7 @@ from typing import Any
 
 from nacosctl.errors import Unavailable
 from nacosctl.model.registry import Instance, Service, Subscriber
-from nacosctl.nacos.drivers.driver import PAGE, Driver, instance_from, matching_configs, whole
+from nacosctl.nacos.drivers.driver import PAGE, Driver, instance_from, instances_by_service, matching_configs, whole
 from nacosctl.nacos.parallel import both, each
 from nacosctl.nacos.reply import Reply
 from nacosctl.nacos.transport import Params
@@ -18,6 +18,7 @@ class V3(Driver):
     member_routes = ("/v3/admin/core/cluster/node/list", "/v3/admin/core/cluster/node/self")
     owner_route = "/v3/admin/ns/client/distro"
     publisher_route = "/v3/admin/ns/client/service/publisher/list"
+    published_route = "/v3/admin/ns/client/publish/list"
 
     def _detail(self, service: Service) -> Any:
         return self._data("GET", "/v3/admin/ns/service", self.key(service), may_be_absent=True)
@@ -98,6 +99,10 @@ class V3(Driver):
         page = self._data("GET", "/v3/admin/ns/service/list", {"namespaceId": self.namespace, **PAGE})
         rows = whole(page["pageItems"], page["totalCount"], "services")
         return [Service(row["groupName"], row["name"]) for row in rows]
+
+    def registered(self, group: str) -> dict[Service, list[Instance]] | None:
+        params = {"namespaceId": self.namespace, "groupNameParam": group, "withInstances": "true", **PAGE}
+        return instances_by_service(self._data("GET", "/v3/admin/ns/service/list", params)["pageItems"])
 
     def namespaces(self) -> dict[str, str]:
         rows = self._data("GET", "/v3/admin/core/namespace/list", {})
