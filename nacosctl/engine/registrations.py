@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from nacosctl import words
+from nacosctl.engine.connections import connection_of, connections_in
 from nacosctl.engine.directory import Directory
 from nacosctl.engine.reader import Scope
 from nacosctl.errors import BadUsage, Denied, NacosFailure, Refused
@@ -22,7 +23,6 @@ from nacosctl.protocol import names
 from nacosctl.protocol.reports import MORE
 
 SAMPLE = 4  # of its versions, one instance each is asked what else its connection has registered
-MAX_ON_A_HOST = 32  # whose connections are asked for, to tell them apart
 
 
 @dataclass(frozen=True)
@@ -117,13 +117,12 @@ class _Search:
 
         def ask(member: Member) -> list[Service]:
             rows: list[tuple[Service, Instance]] = []
-            if connection := self._connection(own.service, member):
+            if connection := connection_of(self.nacos, own.service, member):
                 with contextlib.suppress(NacosFailure):
                     rows = self.nacos.ask(lambda driver: driver.published(connection), tries=1)
             rows = [(service, instance) for service, instance in rows if service.group != names.GROUP]
             # One that registers other hosts is a synchroniser or an operator, and no application.
             if any(instance.ip != member.instance.ip for _, instance in rows):
-                self.found.connections.pop((own.service, member.id))
                 return []
             self.found.connections |= {(service, instance.id): connection for service, instance in rows}
             return [service for service, _ in rows if service != own.service]
@@ -131,15 +130,6 @@ class _Search:
         healthy = [[one for one in members if one.instance.healthy] for members in own.by_version.values()]
         sample = [members[0] for members in healthy if members][-SAMPLE:]
         self.published[own.service] = [service for services in each(ask, sample) for service in services]
-
-    def _connection(self, service: Service, member: Member) -> str:
-        key = service, member.id
-        if key not in self.found.connections and self.nacos.has_grpc:
-            with contextlib.suppress(NacosFailure):
-                self.found.connections[key] = self.nacos.ask(
-                    lambda driver: driver.connection_of(service, member.instance), tries=1
-                )
-        return self.found.connections.get(key, "")
 
     def _clues(self, own: Survey, scope: Scope) -> dict[Service, Clue]:
         """The strongest for each service."""
@@ -213,14 +203,7 @@ class _Search:
         asked = [m for m in shared if scope.addresses and not m.is_one_process and named.among(m.ours + m.theirs)]
         if sample and not any(match.proven for match in shared):
             asked += shared[:1]
-        members = [
-            (survey.service, one)
-            for match in asked
-            if len(match.ours + match.theirs) <= MAX_ON_A_HOST
-            for survey, side in ((own, match.ours), (other, match.theirs))
-            for one in side
-        ]
-        each(lambda one: self._connection(*one), members)
+        self.found.connections |= connections_in(self.nacos, own.service, other.service, asked)
 
     def _settle_labels(self, unit: list[Service], asked: str | None) -> None:
         """Each keeps its record's key. An instance with no label under its key has its process's."""

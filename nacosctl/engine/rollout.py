@@ -71,13 +71,17 @@ class Rollout:
         found = self.found = registrations.find(self.nacos, self.named, survey)
         for scope in self.named if must_exist else ():
             require_service(self.nacos, found.surveys[scope.service])
+        # What this command has switched stays its business, though the link to it may be gone.
+        before = {unit[0]: unit for unit in self.units}
         self.units = [[runs[service] for service in unit] for unit in found.units]
+        for unit in self.units:
+            unit += [run for run in before.get(unit[0], ()) if run.plan and run.service not in found.services]
         if found.doubts and must_exist:
             raise registrations.refusal(found, self.options.again)
         found.notes += map(str, found.doubts)
         if by_version:
             found.require_labels()
-        return {run: found.surveys[run.service] for run in self.runs}
+        return {run: run.seen for run in self.runs if run.seen}
 
     def selections(self, selection: Selection) -> dict[Run, Selection]:
         """The same processes in each service. One that has none of them is left out."""

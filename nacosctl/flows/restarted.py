@@ -1,11 +1,13 @@
 """`wait --instance IP:PORT --ready`: the wait for a process that another tool has restarted."""
 
 from nacosctl import clock, words
+from nacosctl.engine import connections
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.engine.services import require_namespace
-from nacosctl.errors import NacosFailure, TimedOut
+from nacosctl.errors import TimedOut
 from nacosctl.model.survey import Member, Survey
+from nacosctl.planning.pairing import Side, pair
 from nacosctl.planning.selection import Selection
 from nacosctl.planning.successor import NOTHING_TELLS, Successor
 from nacosctl.polling import Poll, wait
@@ -19,6 +21,7 @@ def restarted(rollout: Rollout, selection: Selection) -> None:
         (run, one): Successor(one.taken_out(survey.journal))
         for run, survey in surveys.items()
         for one in (Selection(None, (address,)) for address in selection.addresses)
+        if run is _owner(rollout.unit_of(run), one)
     }
 
     def look() -> Poll[list[str]]:
@@ -30,6 +33,7 @@ def restarted(rollout: Rollout, selection: Selection) -> None:
                 for (owner, one), successor in successors.items()
                 if owner is run and (fault := _unready(run, survey, one, successor))
             ]
+        faults = faults or [fault for run, one in successors for fault in _unregistered(rollout, run, one)]
         if faults:
             rollout.progress.waiting(f"Waiting: {words.listed(faults, 3)}")
         return Poll(faults, not faults)
@@ -44,12 +48,29 @@ def restarted(rollout: Rollout, selection: Selection) -> None:
 
 def connection_of(run: Run, member: Member) -> str:
     """It is needed only where no companion tells one process from the next."""
-    if member.reports:
-        return ""
-    try:
-        return run.nacos.ask(lambda driver: driver.connection_of(run.service, member.instance), tries=1)
-    except NacosFailure:  # not knowing is safe, and must not stop an `offline`
-        return ""
+    return "" if member.reports else connections.connection_of(run.nacos, run.service, member)
+
+
+def _owner(unit: list[Run], address: Selection) -> Run:
+    """Of the services that the same processes register, the one that has this address."""
+    seen = [(run, run.seen) for run in unit if run.seen]
+    return next((run for run, s in seen if address.among(s.members) or address.taken_out(s.journal)), unit[0])
+
+
+def _unregistered(rollout: Rollout, run: Run, address: Selection) -> list[str]:
+    """A process is ready when it is back in every service in which its predecessor was taken out."""
+    assert run.seen
+    ours = address.among(run.seen.members)
+    hosts = {one.instance.ip for one in ours}
+    return [
+        f"{address} has not registered {other.service}"
+        for other in rollout.unit_of(run)
+        if other is not run and other.seen
+        if any(old.instance.ip in hosts for old in other.seen.journal.taken_out.values())
+        for match in pair(Side(run.service, run.seen.members), Side(other.service, other.seen.members), {})
+        if address.among(match.ours)
+        and sum(one.instance.healthy for one in match.theirs) < (1 if match.proven else len(match.ours))
+    ]
 
 
 def _unready(run: Run, survey: Survey, address: Selection, successor: Successor) -> str:

@@ -1,11 +1,14 @@
 """`online`, `offline` and `weight`: one plan for each service, then the wait."""
 
+from collections.abc import Callable
+
 from nacosctl import words
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.flows.restarted import connection_of
 from nacosctl.flows.warm_up import note_who_cannot_ramp, wait_until_warm
 from nacosctl.model.survey import Survey
+from nacosctl.nacos.parallel import each
 from nacosctl.planning import by_hand
 from nacosctl.planning.plan import Plan, Planner
 from nacosctl.planning.releases import ReleaseSettings
@@ -13,29 +16,33 @@ from nacosctl.planning.selection import Selection
 
 
 def online(rollout: Rollout, selection: Selection, settings: ReleaseSettings) -> None:
-    _switch(rollout, _survey(rollout, selection), lambda survey: by_hand.online(survey, selection, settings))
+    selections = _selections(rollout, selection)
+    _switch(rollout, selections, lambda survey, own: by_hand.online(survey, own, settings))
+    for run in rollout.runs:
+        if run not in selections and run.seen and run.seen.members:
+            rollout.notes.append(f"{selection} is not registered in {run.service}, so nothing went online there.")
     rollout.headline = f"{selection} is online."
 
 
 def offline(rollout: Rollout, selection: Selection, settings: ReleaseSettings) -> None:
     planner = by_hand.forced_offline if rollout.options.force else by_hand.offline
-    surveys = _survey(rollout, selection)
+    selections = _selections(rollout, selection)
     connections = {
-        survey.service: {one.id: connection_of(run, one) for one in selection.among(survey.members)}
-        for run, survey in surveys.items()
-        if selection.addresses
+        run.service: {one.id: connection_of(run, one) for one in own.among(run.seen.members)}
+        for run, own in selections.items()
+        if own.addresses and run.seen
     }
 
-    def plan(survey: Survey) -> Plan:
+    def plan(survey: Survey, own: Selection) -> Plan:
         known = connections.get(survey.service, {})
-        return by_hand.note_processes(planner(survey, selection, settings), selection, known)
+        return by_hand.note_processes(planner(survey, own, settings), own, known)
 
-    _switch(rollout, surveys, plan)
+    _switch(rollout, selections, plan)
     rollout.headline = f"{selection} is offline."
 
 
 def weight(rollout: Rollout, selection: Selection, value: float) -> None:
-    _switch(rollout, _survey(rollout, selection), lambda survey: by_hand.weight(survey, selection, value))
+    _switch(rollout, _selections(rollout, selection), lambda survey, own: by_hand.weight(survey, own, value))
     rollout.headline = f"{selection} has weight {value:g}."
     for run in rollout.runs:
         assert run.seen
@@ -45,17 +52,22 @@ def weight(rollout: Rollout, selection: Selection, value: float) -> None:
             )
 
 
-def _survey(rollout: Rollout, selection: Selection) -> dict[Run, Survey]:
-    return rollout.survey(by_version=selection.version is not None)
+def _selections(rollout: Rollout, selection: Selection) -> dict[Run, Selection]:
+    rollout.survey(by_version=selection.version is not None)
+    return rollout.selections(selection)
 
 
-def _switch(rollout: Rollout, surveys: dict[Run, Survey], planner: Planner) -> None:
-    rollout.rehearse(surveys, lambda run: [planner])
+def _switch(rollout: Rollout, selections: dict[Run, Selection], plan: Callable[[Survey, Selection], Plan]) -> None:
+    def planner(run: Run) -> Planner:
+        return lambda survey: plan(survey, selections[run])
+
+    runs = list(selections)
+    rollout.rehearse({run: run.seen for run in runs if run.seen}, lambda run: [planner(run)])
     note_who_cannot_ramp(rollout)
     if rollout.options.dry_run:
         return
-    for run in rollout.runs:
-        run.apply(planner)
+    for unit in rollout.units:
+        each(lambda run: run.apply(planner(run)), [run for run in unit if run in selections])
     if rollout.options.warm_up and not rollout.options.policy.no_wait:
-        wait_until_warm(rollout, rollout.runs)
-    rollout.wait_until_safe_to_stop(rollout.runs)
+        wait_until_warm(rollout, runs)
+    rollout.wait_until_safe_to_stop(runs)

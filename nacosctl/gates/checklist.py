@@ -21,8 +21,12 @@ class GateFailed(Refused):
 class Checklist:
     def __init__(self, run: Run, gates: Sequence[Gate]) -> None:
         self._run, self._gates = run, gates
-        self.findings: dict[str, Finding] = {}  # the last of each gate
+        self._findings: dict[str, Finding] = {}  # the last of each gate
         self._checked_at: dict[int, float] = {}
+
+    @property
+    def passed(self) -> list[str]:
+        return [name for name, finding in self._findings.items() if finding.state == "passed"]
 
     def check(self, candidate: Candidate, has_traffic: bool, judged_elsewhere: Collection[str] = ()) -> list[str]:
         """What has no data yet. Raises GateFailed."""
@@ -30,7 +34,7 @@ class Checklist:
         for index, gate in enumerate(self._gates):
             since = clock.monotonic() - self._checked_at.get(index, -math.inf)
             if (candidate.deciding or since >= gate.every) and (has_traffic or not gate.needs_traffic):
-                finding = self.findings[gate.name] = gate.check(candidate)
+                finding = self._findings[gate.name] = gate.check(candidate)
                 self._checked_at[index] = clock.monotonic()
                 name = f"{candidate.service}: {gate.name}"
                 if finding.state == "failed":

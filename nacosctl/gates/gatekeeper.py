@@ -20,7 +20,7 @@ class Gatekeeper:
 
     @property
     def passed(self) -> list[str]:
-        return [name for name, finding in self._checklist.findings.items() if finding.state == "passed"]
+        return self._checklist.passed
 
     def check_health(self, deciding: bool = False) -> None:
         survey = self._run.seen

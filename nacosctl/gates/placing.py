@@ -11,6 +11,10 @@ from nacosctl.model.registry import Service
 from nacosctl.model.survey import Survey
 
 
+def counts_calls(gate: Gate) -> bool:
+    return isinstance(gate, ErrorRateGate | LatencyGate)
+
+
 def gates_of(survey: Survey, unit: Sequence[Survey], named: Sequence[Service], gates: Sequence[Gate]) -> list[Gate]:
     """Calls are counted in each. An HTTP check goes to a port that speaks HTTP, and the rest to what was named."""
     asked = [one for one in unit if one.service in named] or unit[:1]
@@ -18,7 +22,7 @@ def gates_of(survey: Survey, unit: Sequence[Survey], named: Sequence[Service], g
     checked = [one for one in http if one.service in named] or http[:1] or asked
 
     def applies(gate: Gate) -> bool:
-        if isinstance(gate, ErrorRateGate | LatencyGate):
+        if counts_calls(gate):
             return True
         return any(one is survey for one in (checked if isinstance(gate, HttpGate) else asked))
 

@@ -62,6 +62,15 @@ def declare(survey: Survey, goal: Goal) -> Plan:
     return plan
 
 
+def drop(survey: Survey, settings: ReleaseSettings) -> Plan:
+    """For a service that the new version no longer registers."""
+    plan = Plan(survey)
+    plan.take_offline(survey.members)
+    for name in filter(plan.journal.is_on, survey.by_version):
+        releases.put_on_standby(plan, name, settings)
+    return plan
+
+
 def _step(survey: Survey, goal: Goal, step: int) -> Plan:
     if reached(survey, goal.version) > step:
         raise Superseded(

@@ -1,6 +1,6 @@
 """The plans of `roll`. Each stores the roll's progress with its switch. Pure."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from nacosctl.errors import Refused, Superseded
@@ -59,10 +59,7 @@ def put_online(survey: Survey, roll: Roll) -> Plan:
     plan = _plan(survey, roll)
     for slot in roll.at("trying").values():
         for member in _members(survey, [slot]):
-            plan.journal.move(member.version, "go live", survey.now)
-            plan.journal.versions[member.version] = replace(
-                plan.journal.versions[member.version], proven=True
-            )
+            _go_live(plan, member.version)
             _put(plan, member, online=True, weight=slot.weight)
     return plan
 
@@ -83,6 +80,22 @@ def finish(survey: Survey, roll: Roll) -> Plan:
         if held and member.instance.usable and runs_new_build(roll, member) and not survey.known(member).mark:
             plan.put(member, "online")
     return plan
+
+
+def follow(survey: Survey, ids: Collection[str], online: bool) -> Plan:
+    """In another service of the same processes, which holds no progress."""
+    plan = Plan(survey)
+    for member in (member for member in survey.members if member.id in ids):
+        if online:
+            _go_live(plan, member.version)
+        _put(plan, member, online)
+    plan.named = [] if online else [member for member in survey.departed if member.id in ids]
+    return plan
+
+
+def _go_live(plan: Plan, version: str) -> None:
+    plan.journal.move(version, "go live", plan.survey.now)
+    plan.journal.versions[version] = replace(plan.journal.versions[version], proven=True)
 
 
 def _plan(survey: Survey, roll: Roll) -> Plan:

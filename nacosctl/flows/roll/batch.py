@@ -48,6 +48,12 @@ def _take_offline(rolling: Rolling) -> None:
     rolling.rollout.give_time()
     rolling.run.confirmation.forget_processes()
     rolling.apply(roll_plan.take_offline)
+    rolling.followers.survey()
+    leaving = {key: slot for key, slot in rolling.roll.batch.items() if slot.stage != "trying"}
+    rolling.followers.switch(rolling.running(leaving.values()), online=False)
+    for key, slot in rolling.roll.at("draining").items():
+        for member in rolling.members([slot]):
+            rolling.followers.note_old(key, member)
 
 
 def _wait_until_safe_to_stop(rolling: Rolling) -> None:
@@ -74,6 +80,9 @@ def _wait_until_safe_to_stop(rolling: Rolling) -> None:
         roll_plan.store(journal, roll)
         rolling.update(roll)
 
+    if followers := rolling.followers.runs:
+        rollout.wait_until_safe_to_stop(followers, result="started")
+        rolling.drained += [one.confirmation.safety for one in followers]
     rollout.wait_until_safe_to_stop([run], result="started", amend=begin_commands)
     rollout.has_answer = False  # it held for this batch only
     rolling.drained.append(run.confirmation.safety)
@@ -96,14 +105,17 @@ def _put_online(rolling: Rolling) -> None:
     rollout.give_time()
     run.confirmation.forget_processes()
     rolling.move(rolling.roll.batch, "put online")
+    if members:
+        rollout.survey(by_version=False, must_exist=False)  # the new build may register more than the old
     rolling.apply(roll_plan.put_online)
+    rolling.followers.switch(rolling.members(rolling.roll.at("trying").values()), online=True)
     if not rolling.roll.undo:
         wait_until_work_has_started(rollout, lambda _: rolling.members(rolling.roll.batch.values()), [run])
 
 
 def _watch(rolling: Rolling, judging: Judging) -> None:
     """With nothing to watch, the next batch's wait serves this one too: every push is a whole list."""
-    rollout, request, runs = rolling.rollout, rolling.request, [rolling.run]
+    rollout, request, runs = rolling.rollout, rolling.request, [run for run in rolling.rollout.runs if run.plan]
     wait_until_warm(rollout, runs, watch=judging.check_health)
     seconds = 0 if rolling.roll.baked else request.bake
     if (seconds or request.judges_calls) and not rolling.roll.undo:

@@ -12,8 +12,9 @@ from nacosctl.engine.rollout import Rollout
 from nacosctl.errors import Cancelled, Failure, Refused, RolledBack, RollStopped, TimedOut
 from nacosctl.flows.attempt import Attempt
 from nacosctl.flows.roll.batch import replace_batch
+from nacosctl.flows.roll.followers import Followers
 from nacosctl.flows.roll.judging import InstancesFailed, Judging
-from nacosctl.flows.roll.rolling import Request, Rolling, only_survey
+from nacosctl.flows.roll.rolling import Request, Rolling, leading_survey
 from nacosctl.flows.warm_up import note_who_cannot_ramp
 from nacosctl.gates.checklist import GateFailed
 from nacosctl.gates.companions import require_companions
@@ -34,7 +35,7 @@ def roll(rollout: Rollout, request: Request) -> None:
     )
     start = partial(roll_start.begin, order=order, force=options.force)
     with Attempt(rollout, None):
-        _rehearse(rollout, request, only_survey(rollout), start)
+        _rehearse(rollout, request, leading_survey(rollout), start)
     if options.dry_run:
         return
     try:
@@ -49,7 +50,8 @@ def roll(rollout: Rollout, request: Request) -> None:
 
 def undo(rollout: Rollout, request: Request, cause: str = "") -> None:
     run = secrets.token_hex(4)
-    rollout.runs[0].begin_again()
+    for one in rollout.runs:
+        one.begin_again()
 
     def start(survey: Survey) -> Roll:
         if not survey.journal.roll:
@@ -57,7 +59,7 @@ def undo(rollout: Rollout, request: Request, cause: str = "") -> None:
         return roll_start.undo(survey.journal.roll, run)
 
     if not cause:
-        _rehearse(rollout, request, only_survey(rollout), start)
+        _rehearse(rollout, request, leading_survey(rollout), start)
     if rollout.options.dry_run:
         return
     # An undo that nobody waited for would stop instances that are still called.
@@ -101,7 +103,9 @@ def _finish(rolling: Rolling) -> None:
     rollout = rolling.rollout
     rolling.update(rolling.roll.after("finish"))
     rolling.apply(roll_plan.finish)
-    rolling.run.close("done")
+    for run in rollout.runs:
+        run.close("done")
+        run.confirmation.safety = Safety()
     # Nothing is left to stop. What remains to tell is how consumers let go, and what was not covered.
     gaps = [gap for safety in rolling.drained for gap in safety.not_covered]
     rolling.run.confirmation.safety = Safety(
@@ -123,6 +127,7 @@ def _stop(rolling: Rolling, failure: GateFailed) -> RollStopped:
         rolling.apply(roll_plan.stop)
     except Refused:  # nothing else serves
         rolling.save()
+    rolling.followers.keep_offline(rolling.members(s for s in rolling.roll.batch.values() if s.stage != "trying"))
     return RollStopped(
         f"{cause}\n{roll_story.standing(rolling.seen, rolling.roll)}",
         "To go on, run the same command again. To put the old build back:",
@@ -137,9 +142,13 @@ def _rehearse(rollout: Rollout, request: Request, survey: Survey, start: Callabl
     batches = roll_batches.all_batches(survey, roll, request.batch, rollout.options.force)
     members = [m for slot in roll.at("waiting").values() if (m := survey.member(slot.now.id))]
     require_companions(() if roll.undo else request.gates, members, members)
-    if rollout.options.policy.require_confirmed:
-        leaving = [replace(member.instance, enabled=False) for member in members]
-        rollout.require_confirmed(rollout.runs[0], survey, leaving)
+    followers = Followers(rollout)
+    switched = {rollout.runs[0]: members}
+    for run in followers.runs:
+        switched[run] = [one for member in members for one in followers.of(run, [member])]
+    for run, own in switched.items() if rollout.options.policy.require_confirmed else ():
+        assert run.seen
+        rollout.require_confirmed(run, run.seen, [replace(member.instance, enabled=False) for member in own])
     note_who_cannot_ramp(rollout)
     rollout.batches = batches
     rollout.headline = roll_story.intention(roll, batches)

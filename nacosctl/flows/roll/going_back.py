@@ -37,7 +37,7 @@ def go_back(rollout: Rollout, survey: Survey, roll: Roll, request: Request) -> N
         raise Refused(
             f"The last roll of {survey.service} did not bring {words.label(options.expect_live or '')}."
         )
-    if len(rollout.runs) > 1:
+    if len(rollout.units) > 1:
         raise Refused(f"{survey.service} was last released by a roll.", "Undo it by itself, with --service.")
     overwritten = [slot.address for slot in roll.slots.values() if slot.touched]
     if overwritten and not request.command:

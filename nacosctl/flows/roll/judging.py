@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from nacosctl import clock
+from nacosctl.engine.run import Run
 from nacosctl.errors import Refused
 from nacosctl.flows.roll.rolling import Rolling
 from nacosctl.gates.checklist import GRACE, Checklist, GateFailed
 from nacosctl.gates.companions import require_companions
 from nacosctl.gates.gate import Candidate
+from nacosctl.gates.placing import counts_calls
 from nacosctl.model.survey import Member
 from nacosctl.planning import roll_batches, roll_start
 from nacosctl.polling import Poll, wait
@@ -29,6 +31,7 @@ class Judging:
         self._rolling = rolling
         self._gates = () if rolling.roll.undo else rolling.request.gates
         self._checklist = Checklist(rolling.run, self._gates)
+        self._elsewhere: dict[Run, Checklist] = {}
         self._lost_since: float | None = None
 
     def check_before_calls(self) -> None:
@@ -53,7 +56,18 @@ class Judging:
 
     def check_with_calls(self, deciding: bool) -> list[str]:
         self.check_health(deciding)
-        return self._checklist.check(self._candidate(deciding), has_traffic=True)
+        followers, candidate = self._rolling.followers, self._candidate(deciding)
+        for run in followers.runs:
+            self._elsewhere.setdefault(run, Checklist(run, [gate for gate in self._gates if counts_calls(gate)]))
+        passed = {name for one in (self._checklist, *self._elsewhere.values()) for name in one.passed}
+        undecided = self._checklist.check(candidate, True, passed)
+        for run, checklist in self._elsewhere.items():
+            batch, others = followers.of(run, self._batch()), followers.of(run, self._others())
+            there = replace(
+                candidate, service=run.service, reports=checklist.reports(batch), live_reports=checklist.reports(others)
+            )
+            undecided += checklist.check(there, True, passed)
+        return undecided
 
     def watch(self) -> None:
         self.check_with_calls(deciding=False)

@@ -89,16 +89,18 @@ class Replacements:
         """Moves the slot on if it can, and says what it lacks if not."""
         rolling = self._rolling
         slot, survey = rolling.roll.slots[key], rolling.seen
-        if self._commands and self._commands.is_running(key):
-            return "its command is running"
         member = survey.member(slot.now.id)
+        is_running = bool(self._commands and self._commands.is_running(key))
+        elsewhere = rolling.followers.lack(key, None if is_running else member)
+        if is_running:
+            return "its command is running"
         patience = rolling.rollout.options.timeout
         if not (member and member.instance.healthy):
             self._up_since.pop(key, None)
             lack = "it is unhealthy" if member else "no new process has registered"
         else:
             lack, limit = self._lack(key, slot, member)
-            if not lack:
+            if not (lack := lack or elsewhere):
                 rolling.put(key, replace(slot, new=slot.new or process_of(member)).after("new process"))
                 return ""
             patience = 0 if limit else patience
@@ -133,6 +135,7 @@ class Replacements:
         ):
             with contextlib.suppress(Refused):  # the rest has died, and this is all that serves
                 rolling.apply(roll_plan.take_offline)
+        rolling.followers.keep_offline(rolling.members(rolling.roll.at(*AWAITING_PROCESS).values()))
         has_gates = any(not gate.needs_traffic for gate in rolling.request.gates)
         if not has_gates or not held_switch.may_expire(rolling.run, clock.monotonic() - self._began):
             return

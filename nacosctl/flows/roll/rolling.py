@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 
 from nacosctl.confirm.safety import Safety
 from nacosctl.engine.rollout import Rollout
-from nacosctl.errors import Refused
+from nacosctl.errors import BadUsage, Refused
+from nacosctl.flows.roll.followers import Followers
+from nacosctl.model.conventions import is_interface, speaks_http
 from nacosctl.gates.gate import Gate
 from nacosctl.model.lifecycle import StageEvent
 from nacosctl.model.roll import Roll, Slot
 from nacosctl.model.survey import Member, Survey
+from nacosctl.nacos.parallel import both
 from nacosctl.planning import roll_plan
 from nacosctl.planning.plan import Plan
 from nacosctl.planning.roll_batches import BatchSize
@@ -32,14 +35,20 @@ class Request:
         return any(gate.needs_traffic for gate in self.gates)
 
 
-def only_survey(rollout: Rollout) -> Survey:
-    surveys = rollout.survey(by_version=False)
-    if len(surveys) > 1:
+def leading_survey(rollout: Rollout) -> Survey:
+    """One service holds a roll's progress: the one whose intent the companion follows."""
+    surveys = list(rollout.survey(by_version=False).values())
+    if len(rollout.units) > 1:
+        raise BadUsage("roll takes one service at a time.", "Name it with --service.")
+    lead = max(surveys, key=lambda one: (speaks_http(one.service, one.instances), not is_interface(one.service)))
+    if lead is not surveys[0]:
         raise Refused(
-            f"{rollout.runs[0].service} is a Dubbo application with {len(surveys)} registrations, and roll switches one.",
-            "Use promote, or offline and online with --instance.",
+            f"The processes of {surveys[0].service} are rolled as {lead.service}, and their other registrations follow.",
+            f"Name that one first: --service {lead.service.group}@@{lead.service.name}",
         )
-    return surveys[rollout.runs[0]]
+    for other in surveys[1:] if not rollout.options.force else ():
+        roll_plan.refuse_during_a_roll(other)
+    return lead
 
 
 class Rolling:
@@ -47,6 +56,7 @@ class Rolling:
 
     def __init__(self, rollout: Rollout, request: Request, start: Callable[[Survey], Roll]) -> None:
         self.rollout, self.request, self.run = rollout, request, rollout.runs[0]
+        self.followers = Followers(rollout)
         self.restarted: set[str] = set()  # the slots for which this run has run the command
         self.drained: list[Safety] = []  # of each batch
         self.run.apply(lambda survey: roll_plan.take_over(survey, start(survey)))
@@ -73,8 +83,13 @@ class Rolling:
     def members(self, slots: Iterable[Slot]) -> list[Member]:
         return [member for slot in slots if (member := self.seen.member(slot.now.id))]
 
+    def running(self, slots: Iterable[Slot]) -> list[Member]:
+        """With those that have left this service, and may still be registered in another."""
+        departed = {member.id: member for member in self.seen.departed}
+        return [member for slot in slots if (member := self.seen.member(slot.now.id) or departed.get(slot.now.id))]
+
     def survey(self) -> Survey:
-        survey = self.run.survey()
+        survey, _ = both(self.run.survey, self.followers.survey)
         roll_plan.check_still_mine(survey.journal, self.roll)
         return survey
 
