@@ -31,13 +31,17 @@ func main() {
 		ServerConfigs: []constant.ServerConfig{*constant.NewServerConfig("127.0.0.1", *nacosPort)},
 		ClientConfig: constant.NewClientConfig(
 			constant.WithNotLoadCacheAtStart(true),
+			constant.WithCacheDir("cache"),
+			constant.WithLogDir("log"),
 			constant.WithUsername(os.Getenv("NACOS_USERNAME")),
 			constant.WithPassword(os.Getenv("NACOS_PASSWORD")),
 		),
 	}))
 	services := strings.Split(*names, ",")
 	if *callPort != 0 {
-		log.Fatal(http.ListenAndServe(fmt.Sprintf("127.0.0.1:%d", *callPort), caller(client, services)))
+		listener := must(net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", *callPort)))
+		fmt.Println("listening")
+		log.Fatal(http.Serve(listener, caller(client, services)))
 	}
 	for _, service := range services {
 		provide(client, service)

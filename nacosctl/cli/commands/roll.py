@@ -25,8 +25,6 @@ def roll(call: Call) -> None:
         raise BadUsage(
             "Say how to replace one instance, with --exec COMMAND.", "For an example:", ["roll", "--help"]
         )
-    if len(call.scopes()) > 1:
-        raise BadUsage("A roll has one command, so it takes one service.", "Name it with --service.")
     request = Request(
         settings.exec,
         settings.exec_timeout,

@@ -39,7 +39,7 @@ def leading_survey(rollout: Rollout) -> Survey:
     """One service holds a roll's progress: the one whose intent the companion follows."""
     surveys = list(rollout.survey(by_version=False).values())
     if len(rollout.units) > 1:
-        raise BadUsage("roll takes one service at a time.", "Name it with --service.")
+        raise BadUsage("A roll has one command, so it takes one service.", "Name it with --service.")
     lead = max(surveys, key=lambda one: (speaks_http(one.service, one.instances), not is_interface(one.service)))
     if lead is not surveys[0]:
         raise Refused(
