@@ -46,7 +46,11 @@ def _command(nacos: Server, names: Sequence[str]) -> list[str]:
 
     def build(folder: Path) -> None:
         go = require("go", "The Go service")
-        run([go, "build", "-buildvcs=false", "-o", folder / "greeter", "."], log=folder / "build.log", cwd=SOURCE)
+        run(
+            [go, "build", "-buildvcs=false", "-o", folder / "greeter", "."],
+            log=folder / "build.log",
+            cwd=SOURCE,
+        )
 
     program = cached("go-service", [SOURCE], build) / "greeter"
     return [str(program), "-nacos-port", str(nacos.port), "-names", ",".join(names)]

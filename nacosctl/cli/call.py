@@ -46,7 +46,13 @@ class Call:
     def scopes(self, required: bool = True) -> list[Scope]:
         settings = self.settings
         scopes = [
-            Scope(service, settings.version_key, settings.instance, watchers=settings.watchers, alone=settings.alone)
+            Scope(
+                service,
+                settings.version_key,
+                settings.instance,
+                watchers=settings.watchers,
+                alone=settings.alone,
+            )
             for service in resolve.services(settings)
         ]
         if required and not scopes:

@@ -41,13 +41,17 @@ class Directory:
         if len(groups) > MAX_GROUPS or not all(re.fullmatch(r"[\w.:-]+", group) for group in groups):
             groups = [""]
         try:
-            found = each(lambda group: self._nacos.ask(lambda d: d.registered(group), tries=FEW_TRIES), groups)
+            found = each(
+                lambda group: self._nacos.ask(lambda d: d.registered(group), tries=FEW_TRIES), groups
+            )
         except NacosFailure as failure:
             self.notes.append(f"Other services at the same addresses were not looked for: {failure.message}")
             return
         known = set(self._services)
         self._is_whole = None not in found
-        self._registered = {name: rows for one in found for name, rows in (one or {}).items() if name in known}
+        self._registered = {
+            name: rows for one in found for name, rows in (one or {}).items() if name in known
+        }
 
     def near(self, own: Survey, hidden_at: Collection[tuple[str, int]], is_reported: bool) -> Registered:
         """All of the namespace if the server will say, and else the services whose names suggest a link."""

@@ -65,11 +65,15 @@ class Reader:
             Survey(service, members, journal, stored, now, listing.hidden, evidence, notes, clustered)
         )
 
-    def _with_borrowed_labels(self, members: list[Member], journal: Journal, source: LabelSource) -> list[Member]:
+    def _with_borrowed_labels(
+        self, members: list[Member], journal: Journal, source: LabelSource
+    ) -> list[Member]:
         """An instance with no label has the one that its process has in another service."""
         service = Service(source.group, source.service)
         scope = Scope(service, source.version_key, self.scope.addresses)
-        lender = Reader(self.nacos, scope, type(self.record)(self.nacos, service), self.lenient, borrows=False)
+        lender = Reader(
+            self.nacos, scope, type(self.record)(self.nacos, service), self.lenient, borrows=False
+        )
         labels = borrowed_labels(Side.of(lender.survey()), Side(self.scope.service, members), {})
 
         def label(one: Member) -> str:

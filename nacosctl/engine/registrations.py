@@ -67,7 +67,9 @@ def find(nacos: Nacos, named: Sequence[Scope], survey: Callable[[Scope], Survey]
     found.surveys = {one.service: one for one in surveys}
     if not directory:
         found.units = [[scope.service] for scope in named]
-        found.notes = ["With --alone, other registrations of these processes were not looked for, and may serve."]
+        found.notes = [
+            "With --alone, other registrations of these processes were not looked for, and may serve."
+        ]
         return found
     search = _Search(nacos, directory, survey, found)
     each(search.ask_client_list, surveys)
@@ -150,7 +152,9 @@ class _Search:
         addresses |= {(one.ip, one.port) for one in reported if one.ip}
         key = first.version_key if service in self.found.named else None
         application = self._application(own, service, reported=bool(reported))
-        return replace(first, service=service, version_key=key, addresses=sorted(addresses), application=application)
+        return replace(
+            first, service=service, version_key=key, addresses=sorted(addresses), application=application
+        )
 
     def _application(self, own: Survey, service: Service, reported: bool) -> str:
         """Several applications may provide an interface. Its name in Dubbo need not be that of its HTTP side."""
@@ -168,7 +172,8 @@ class _Search:
         providers = sorted(conventions.applications(own.service, own.instances))
         if len(providers) > 1:
             raise BadUsage(
-                f"{own.service} is provided by {words.listed(providers)}.", "Name one application with --service."
+                f"{own.service} is provided by {words.listed(providers)}.",
+                "Name one application with --service.",
             )
 
     def _take(self, scopes: Iterable[Scope]) -> None:
@@ -194,13 +199,17 @@ class _Search:
             self.found.doubts.append(Doubt(own.service, service, why))
             return False
         # The user has named both. Only with labels that contradict each other do they stay two services.
-        return not (why and any(match.labels_differ for match in same_process.matches(own, other, connections)))
+        return not (
+            why and any(match.labels_differ for match in same_process.matches(own, other, connections))
+        )
 
     def _tell_apart(self, own: Survey, other: Survey, scope: Scope, sample: bool) -> None:
         """Ask for the connections on the hosts of the instances that were named, and with `sample` on one more."""
         named = Selection(None, scope.addresses)
         shared = [m for m in same_process.matches(own, other, self.found.connections) if m.ours and m.theirs]
-        asked = [m for m in shared if scope.addresses and not m.is_one_process and named.among(m.ours + m.theirs)]
+        asked = [
+            m for m in shared if scope.addresses and not m.is_one_process and named.among(m.ours + m.theirs)
+        ]
         if sample and not any(match.proven for match in shared):
             asked += shared[:1]
         self.found.connections |= connections_in(self.nacos, own.service, other.service, asked)
@@ -222,7 +231,9 @@ class _Search:
             return {key for one in found.surveys[service].instances for key in one.metadata}
 
         given = {service: asked if asked in keys_in(service) else said.get(service) for service in unit}
-        self._take(replace(found.scopes[s], version_key=key) for s, key in given.items() if key and is_open(s))
+        self._take(
+            replace(found.scopes[s], version_key=key) for s, key in given.items() if key and is_open(s)
+        )
         lender = label_keys.best_labelled([found.surveys[service] for service in unit], asked)
         if not lender:
             return

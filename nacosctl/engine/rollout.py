@@ -64,7 +64,8 @@ class Rollout:
 
         def survey(scope: Scope) -> Survey:
             if scope.service not in runs:
-                runs[scope.service] = Run(self.nacos, scope, self.options, self.progress)
+                options = replace(self.options, expect_live=None)  # that speaks of the named services
+                runs[scope.service] = Run(self.nacos, scope, options, self.progress)
             runs[scope.service].reader.scope = scope
             return runs[scope.service].survey()
 
@@ -85,7 +86,7 @@ class Rollout:
 
     def selections(self, selection: Selection) -> dict[Run, Selection]:
         """The same processes in each service. One that has none of them is left out."""
-        found = {}
+        found: dict[Service, Selection] = {}
         for unit in self.units:
             surveys = [run.seen for run in unit if run.seen]
             found |= counterparts.selections(selection, surveys, self.found.connections)
@@ -102,7 +103,7 @@ class Rollout:
     def rehearse(self, surveys: dict[Run, Survey], planners: Callable[[Run], Sequence[Planner]]) -> None:
         """Every service is checked before any is changed."""
         for run, survey in surveys.items():
-            check_expected(survey, self.options.expect_live, planners(run)[0])
+            check_expected(survey, run.options.expect_live, planners(run)[0])
             run.rehearse(survey, planners(run))
             if self.options.policy.require_confirmed:
                 switched = [target.after for plan in run.rehearsed for target in plan.targets.values()]

@@ -41,7 +41,7 @@ def _roll_back(rollout: Rollout, goals: dict[Run, Goal], failure: Failure) -> Fa
     found = {
         run: rollback_plan.last_release(run.survey(), goal.version) for run, goal in goals.items() if run.plan
     }
-    chosen = {}
+    chosen: dict[Run, rollback_plan.Undo] = {}
     for unit in rollout.units:
         own = [(run, one) for run in unit if (one := found.get(run))]
         chosen |= dict(sorted(own, key=lambda entry: not entry[1].back)[:1])

@@ -15,7 +15,7 @@ REGISTERS_WITHIN = 15.0  # of a process's first registration, as a rule
 
 def having(rollout: Rollout, versions: Mapping[Run, str]) -> dict[Run, str]:
     """Those in which the version is registered, and the named one if it is in none."""
-    found = {}
+    found: dict[Run, str] = {}
     for unit in rollout.units:
         runs = [run for run in unit if run.seen and has_version(run.seen, versions[run])]
         found |= {run: versions[run] for run in runs or unit[:1]}

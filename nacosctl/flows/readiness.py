@@ -64,7 +64,9 @@ def wait_until_all_ready(
     while True:
         known = _registered(rollout)
         versions = {run: version_of(run) for run in rollout.runs}
-        if short := wait_until_ready(rollout, having(rollout, versions), min_instances, before_waiting, unready):
+        if short := wait_until_ready(
+            rollout, having(rollout, versions), min_instances, before_waiting, unready
+        ):
             return short
         wait_for_the_rest(rollout, versions)
         if _registered(rollout) == known:

@@ -55,8 +55,8 @@ class Retirement:
 
 def retire(rollout: Rollout, version: str | None, block: bool) -> None:
     surveys = _those_that_retire(rollout, version)
-    for survey in surveys.values():
-        check_expected(survey, rollout.options.expect_live)
+    for run, survey in surveys.items():
+        check_expected(survey, run.options.expect_live)
     retirements = {run: Retirement(run, survey, version) for run, survey in surveys.items()}
 
     def look() -> Poll[list[Obstacle]]:
@@ -90,7 +90,8 @@ def retire(rollout: Rollout, version: str | None, block: bool) -> None:
 
 def _those_that_retire(rollout: Rollout, version: str | None) -> dict[Run, Survey]:
     """A registration that the old version lacks has no part, nor has one that the release dropped by force."""
-    surveys, found = rollout.survey(), {}
+    surveys = rollout.survey()
+    found: dict[Run, Survey] = {}
     for unit in rollout.units:
         serving = [run for run in unit if surveys[run].enabled_versions()] or unit
         released = [surveys[run].journal.release for run in serving]

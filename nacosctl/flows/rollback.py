@@ -79,7 +79,9 @@ def _last_released(unit: list[Run], surveys: dict[Run, Survey], only: str | None
 
     def rank(run: Run) -> tuple[bool, bool, int]:
         release = surveys[run].journal.release
-        fits = bool(surveys[run].of(to)) if to is not None else bool(release and only in (None, release.version))
+        fits = (
+            bool(surveys[run].of(to)) if to is not None else bool(release and only in (None, release.version))
+        )
         return fits, bool(release and release.replaces), release.started if release else 0
 
     last = surveys[max(unit, key=rank)].journal.release

@@ -55,7 +55,9 @@ def survey_of(nacos: Nacos, scope: Scope, lenient: bool = True) -> Survey:
 
 
 def with_registrations(nacos: Nacos, scopes: Sequence[Scope]) -> registrations.Found:
-    found = registrations.find(nacos, scopes, lambda s: Reader(nacos, s, Record(nacos, s.service), True).survey())
+    found = registrations.find(
+        nacos, scopes, lambda s: Reader(nacos, s, Record(nacos, s.service), True).survey()
+    )
     for scope in scopes:
         require_service(nacos, found.surveys[scope.service])
     return found
@@ -67,11 +69,13 @@ def registrations_with_evidence(nacos: Nacos, scopes: Sequence[Scope], lenient: 
 
 def statuses_of(nacos: Nacos, found: registrations.Found) -> list[Status]:
     """Of the named services, each followed by the others that its processes register."""
-    statuses = []
+    statuses: list[Status] = []
     for unit in found.units:
         surveys = [found.surveys[service] for service in unit]
         own = {s.service: _status(nacos, s, found.scopes[s.service]) for s in surveys}
-        answers = of_whole_processes(surveys, {s: merged(one.safety) for s, one in own.items()}, found.connections)
+        answers = of_whole_processes(
+            surveys, {s: merged(one.safety) for s, one in own.items()}, found.connections
+        )
         for service, status in own.items():
             notes = [str(doubt) for doubt in found.doubts if doubt.service == service]
             statuses.append(

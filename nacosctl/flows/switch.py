@@ -20,7 +20,9 @@ def online(rollout: Rollout, selection: Selection, settings: ReleaseSettings) ->
     _switch(rollout, selections, lambda survey, own: by_hand.online(survey, own, settings))
     for run in rollout.runs:
         if run not in selections and run.seen and run.seen.members:
-            rollout.notes.append(f"{selection} is not registered in {run.service}, so nothing went online there.")
+            rollout.notes.append(
+                f"{selection} is not registered in {run.service}, so nothing went online there."
+            )
     rollout.headline = f"{selection} is online."
 
 
@@ -57,7 +59,9 @@ def _selections(rollout: Rollout, selection: Selection) -> dict[Run, Selection]:
     return rollout.selections(selection)
 
 
-def _switch(rollout: Rollout, selections: dict[Run, Selection], plan: Callable[[Survey, Selection], Plan]) -> None:
+def _switch(
+    rollout: Rollout, selections: dict[Run, Selection], plan: Callable[[Survey, Selection], Plan]
+) -> None:
     def planner(run: Run) -> Planner:
         return lambda survey: plan(survey, selections[run])
 

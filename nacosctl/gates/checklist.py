@@ -28,7 +28,9 @@ class Checklist:
     def passed(self) -> list[str]:
         return [name for name, finding in self._findings.items() if finding.state == "passed"]
 
-    def check(self, candidate: Candidate, has_traffic: bool, judged_elsewhere: Collection[str] = ()) -> list[str]:
+    def check(
+        self, candidate: Candidate, has_traffic: bool, judged_elsewhere: Collection[str] = ()
+    ) -> list[str]:
         """What has no data yet. Raises GateFailed."""
         undecided, passed = [], []
         for index, gate in enumerate(self._gates):

@@ -31,7 +31,9 @@ class ErrorRateGate:
             return Finding("failed", f"{_failed(new)}, above {self.highest:.1%}")
         if new.calls < MIN_CALLS:
             return Finding(
-                "no data", f"{candidate.version} has had {new.calls} of the {MIN_CALLS} calls needed to judge", too_few_calls=True
+                "no data",
+                f"{candidate.version} has had {new.calls} of the {MIN_CALLS} calls needed to judge",
+                too_few_calls=True,
             )
         if not new.handled:
             return Finding("passed", _failed(new))

@@ -32,7 +32,9 @@ class Gatekeeper:
         if self._short_since and (deciding or clock.monotonic() - self._short_since > GRACE):
             raise GateFailed(f"{self._run.service}: the new version lost instances: {short}.")
 
-    def check(self, step: int, has_traffic: bool, deciding: bool, judged_elsewhere: Collection[str] = ()) -> list[str]:
+    def check(
+        self, step: int, has_traffic: bool, deciding: bool, judged_elsewhere: Collection[str] = ()
+    ) -> list[str]:
         """What has no data yet. Raises GateFailed."""
         self.check_health(deciding)
         survey = self._run.seen

@@ -26,7 +26,9 @@ class LatencyGate:
             if millis.total() < MIN_CALLS:
                 why = "" if millis else "; only a companion newer than 0.1.0 times them"
                 return Finding(
-                    "no data", f"{who} has had {millis.total()} of the {MIN_CALLS} calls needed to judge{why}", too_few_calls=True
+                    "no data",
+                    f"{who} has had {millis.total()} of the {MIN_CALLS} calls needed to judge{why}",
+                    too_few_calls=True,
                 )
         figures, excesses = [], []
         for percent in PERCENTILES:

@@ -15,7 +15,9 @@ def counts_calls(gate: Gate) -> bool:
     return isinstance(gate, ErrorRateGate | LatencyGate)
 
 
-def gates_of(survey: Survey, unit: Sequence[Survey], named: Sequence[Service], gates: Sequence[Gate]) -> list[Gate]:
+def gates_of(
+    survey: Survey, unit: Sequence[Survey], named: Sequence[Service], gates: Sequence[Gate]
+) -> list[Gate]:
     """Calls are counted in each. An HTTP check goes to a port that speaks HTTP, and the rest to what was named."""
     asked = [one for one in unit if one.service in named] or unit[:1]
     http = [one for one in unit if speaks_http(one.service, one.instances)]

@@ -15,7 +15,9 @@ def has_version(survey: Survey, version: str) -> bool:
     return bool(survey.hidden) or any(one.version == version for one in (*survey.members, *survey.departed))
 
 
-def selections(selection: Selection, unit: Sequence[Survey], connections: Connections) -> dict[Service, Selection]:
+def selections(
+    selection: Selection, unit: Sequence[Survey], connections: Connections
+) -> dict[Service, Selection]:
     """Without the services that have no part in it. What none of them has is left to the first to refuse."""
     first = unit[0]
     if len(unit) == 1:
@@ -53,7 +55,11 @@ def selections(selection: Selection, unit: Sequence[Survey], connections: Connec
 
 
 def counterparts(
-    source: Survey, chosen: Sequence[Member], other: Survey, connections: Connections, named: Sequence[Member] = ()
+    source: Survey,
+    chosen: Sequence[Member],
+    other: Survey,
+    connections: Connections,
+    named: Sequence[Member] = (),
 ) -> list[Member]:
     """The instances of `other` that the chosen processes have registered. The user has picked those in `named`."""
     ours = {one.id: one for one in (*Side.of(source).members, *chosen)}

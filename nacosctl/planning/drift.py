@@ -41,10 +41,16 @@ def half_switched(survey: Survey, unit: Sequence[Survey], connections: Connectio
     if any(one.journal.release and one.journal.release.phase == "open" for one in unit):
         return []  # a step may go by weight in one service, and by instances in the next
     return [
-        Drift("half_switched", f"{one.instance.address} is online, but its process is offline in {other.service}", one)
+        Drift(
+            "half_switched",
+            f"{one.instance.address} is online, but its process is offline in {other.service}",
+            one,
+        )
         for other in unit
         if other is not survey
-        for match in pair(Side(survey.service, survey.members), Side(other.service, other.members), connections)
+        for match in pair(
+            Side(survey.service, survey.members), Side(other.service, other.members), connections
+        )
         if match.theirs and not any(one.instance.enabled for one in match.theirs)
         for one in match.ours
         if one.instance.serving

@@ -66,7 +66,8 @@ def require_release_labels(survey: Survey) -> None:
         raise BadUsage(
             f"{name} is a Dubbo application: there 'version' is an interface's version, not the release.",
             "Label the release, for example with DUBBO_LABELS=deploy=v2, and pass --version-key deploy."
-            + f" First run forget for {survey.service}, whose record goes by 'version'." * bool(survey.stored),
+            + f" First run forget for {survey.service}, whose record goes by 'version'."
+            * bool(survey.stored),
         )
 
 
@@ -74,7 +75,9 @@ def require_same_labels(lender: Survey, other: Survey, connections: Connections)
     """A version must mean the same processes in both."""
     key = other.journal.version_key
     for match in pair(Side.of(lender), Side.of(other), connections):
-        ours, theirs = (versions(one for one in side if one.instance.healthy) for side in (match.ours, match.theirs))
+        ours, theirs = (
+            versions(one for one in side if one.instance.healthy) for side in (match.ours, match.theirs)
+        )
         if not (ours and theirs) or ours == theirs:
             continue
         where = words.listed((one.instance.address for one in match.theirs), 3)

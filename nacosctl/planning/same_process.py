@@ -84,7 +84,11 @@ def doubt(own: Survey, other: Survey, clue: Clue, connections: Connections, riva
 def _is_named_alike(own: Survey, other: Survey) -> bool:
     """Then all of its instances are this program's, whatever is still starting."""
     is_dubbo_too = is_dubbo(other.service, other.instances)
-    return is_dubbo_too or other.service.name == own.service.name or other.service in other_transports(own.service)
+    return (
+        is_dubbo_too
+        or other.service.name == own.service.name
+        or other.service in other_transports(own.service)
+    )
 
 
 def _are_apart(own: Survey, other: Survey, match: Match, connections: Connections) -> bool:

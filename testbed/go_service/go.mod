@@ -1,6 +1,6 @@
 module greeter
 
-go 1.26.8
+go 1.24
 
 require github.com/nacos-group/nacos-sdk-go/v2 v2.3.5
 

@@ -18,7 +18,9 @@ class Fleet:
 
     def add(self, service, host, port, version=None, **labels):
         group, name = _split(service)
-        self.registry.register(name, f"{self.net}.{host}", port, version=version, group=group, metadata=labels)
+        self.registry.register(
+            name, f"{self.net}.{host}", port, version=version, group=group, metadata=labels
+        )
         self._unsettled.add((name, group))
         return self
 

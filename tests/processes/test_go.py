@@ -27,7 +27,9 @@ def start():
 
 
 @pytest.mark.parametrize("named", ["http", "grpc"])
-def test_it_is_promoted_by_either_name_and_killed_with_no_failed_call(nacosctl, grpc_nacos, service, start, named):
+def test_it_is_promoted_by_either_name_and_killed_with_no_failed_call(
+    nacosctl, grpc_nacos, service, start, named
+):
     names = [f"{service}.http", f"{service}.grpc"]
     old = start(grpc_nacos, names, "v1")
     with go.Consumer(grpc_nacos, names) as consumer, Load(consumer.url, rate=20) as load:

@@ -19,7 +19,10 @@ def fleet(chance, labelled):
     for number in range(chance.randint(1, 6)):
         host, version = f"127.0.0.{chance.randint(1, 4)}", chance.choice(["v1", "v2"])
         sign = chance.choice(["report", "connection", "address", None, None])
-        ours, theirs = Instance(host, 100 + number), Instance(host, (100 if sign == "address" else 200) + number)
+        ours, theirs = (
+            Instance(host, 100 + number),
+            Instance(host, (100 if sign == "address" else 200) + number),
+        )
 
         def reports(at, sign=sign, number=number):
             report = ProviderReport(ip=at.ip, port=at.port, cluster=at.cluster, state="online")
@@ -27,7 +30,9 @@ def fleet(chance, labelled):
 
         if sign == "connection":
             connections[HTTP, ours.id] = connections[RPC, theirs.id] = f"connection {number}"
-        processes.append((Member(ours, version, reports(ours)), Member(theirs, version * labelled, reports(theirs))))
+        processes.append(
+            (Member(ours, version, reports(ours)), Member(theirs, version * labelled, reports(theirs)))
+        )
     return processes, connections
 
 
@@ -43,7 +48,9 @@ def test_a_choice_of_processes_is_matched_exactly_or_refused():
         ours, theirs = zip(*processes, strict=True)
         chosen = chance.sample(processes, chance.randint(1, len(processes)))
         try:
-            found = counterparts(survey(HTTP, ours), [one for one, _ in chosen], survey(RPC, theirs), connections)
+            found = counterparts(
+                survey(HTTP, ours), [one for one, _ in chosen], survey(RPC, theirs), connections
+            )
         except Refused:
             refused += 1
             assert len({one.instance.ip for one in ours}) < len(ours), seed

@@ -30,7 +30,9 @@ def interface(fleet, service, name, host, **labels):
 def spring_and_dubbo(fleet, service, key=None):
     for host, version in RELEASES.items():
         labels = {key: version} if key else {}
-        fleet.add(service, host, 8080, version).add(f"DUBBO_GROUP@@{service}", host, 20880, **APPLICATION, **labels)
+        fleet.add(service, host, 8080, version).add(
+            f"DUBBO_GROUP@@{service}", host, 20880, **APPLICATION, **labels
+        )
         hello = interface(fleet, service, "Hello", host, **labels)
     return service, f"DUBBO_GROUP@@{service}", hello
 
@@ -40,7 +42,7 @@ def services(result):
 
 
 def test_http_and_dubbo_switch_together_each_under_its_own_key(fleet, service):
-    http, application, hello = all_three = spring_and_dubbo(fleet, service, key="deploy")
+    http, _, hello = all_three = spring_and_dubbo(fleet, service, key="deploy")
     fleet(http, "promote", "--version", "v2")
     assert fleet.online(*all_three) == [[2]] * 3
     stored = fleet.registry.config(names.intent("DUBBO_GROUP", service), names.GROUP)
@@ -107,7 +109,13 @@ def test_a_report_names_what_nothing_else_would(fleet3, service):
     fleet3.add(service, 1, 80, "v1").add(other, 1, 81)
     host = f"{fleet3.net}.1"
     registration = {"group": "DEFAULT_GROUP", "service": other, "ip": host, "port": 81}
-    report = {"ip": host, "port": 80, "cluster": "DEFAULT", "state": "online", "registrations": [registration]}
+    report = {
+        "ip": host,
+        "port": 80,
+        "cluster": "DEFAULT",
+        "state": "online",
+        "registrations": [registration],
+    }
     (line,) = carrier.split("a" * 12, 1, json.dumps(report))
     fleet3.add(f"{names.GROUP}@@{names.providers('DEFAULT_GROUP', service)}", 9, 1, report=line)
     rows = fleet3(service, "list").json["instances"]
@@ -138,7 +146,10 @@ def test_two_versions_on_a_host_need_labels(fleet3, service):
 
 def test_a_release_may_add_an_interface_and_drop_another(fleet3, service):
     http, *_ = spring_and_dubbo(fleet3, service, key="deploy")
-    old, new = interface(fleet3, service, "Old", 1, deploy="v1"), interface(fleet3, service, "New", 2, deploy="v2")
+    old, new = (
+        interface(fleet3, service, "Old", 1, deploy="v1"),
+        interface(fleet3, service, "New", 2, deploy="v2"),
+    )
     promote = "promote", "--version", "v2", "--steps", "50", "--timeout", "3"
     assert "has not registered" in fleet3(http, *promote, code=4).error
     fleet3(http, *promote, "--force")

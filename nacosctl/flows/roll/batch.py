@@ -115,7 +115,11 @@ def _put_online(rolling: Rolling) -> None:
 
 def _watch(rolling: Rolling, judging: Judging) -> None:
     """With nothing to watch, the next batch's wait serves this one too: every push is a whole list."""
-    rollout, request, runs = rolling.rollout, rolling.request, [run for run in rolling.rollout.runs if run.plan]
+    rollout, request, runs = (
+        rolling.rollout,
+        rolling.request,
+        [run for run in rolling.rollout.runs if run.plan],
+    )
     wait_until_warm(rollout, runs, watch=judging.check_health)
     seconds = 0 if rolling.roll.baked else request.bake
     if (seconds or request.judges_calls) and not rolling.roll.undo:

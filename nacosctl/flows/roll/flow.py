@@ -127,7 +127,9 @@ def _stop(rolling: Rolling, failure: GateFailed) -> RollStopped:
         rolling.apply(roll_plan.stop)
     except Refused:  # nothing else serves
         rolling.save()
-    rolling.followers.keep_offline(rolling.members(s for s in rolling.roll.batch.values() if s.stage != "trying"))
+    rolling.followers.keep_offline(
+        rolling.members(s for s in rolling.roll.batch.values() if s.stage != "trying")
+    )
     return RollStopped(
         f"{cause}\n{roll_story.standing(rolling.seen, rolling.roll)}",
         "To go on, run the same command again. To put the old build back:",

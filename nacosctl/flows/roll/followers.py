@@ -1,5 +1,6 @@
 """The other registrations of the processes that a roll replaces. They go offline and online with their process."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -26,7 +27,9 @@ class Followers:
 
     def __init__(self, rollout: Rollout) -> None:
         self._rollout, self._lead = rollout, rollout.runs[0]
-        self._old: dict[str, dict[Run, list[Process]]] = {}  # by slot, where this run has seen its old process
+        self._old: dict[
+            str, dict[Run, list[Process]]
+        ] = {}  # by slot, where this run has seen its old process
         self._gone: set[tuple[Run, str]] = set()
         self._up_since: dict[str, float] = {}
 
@@ -49,7 +52,9 @@ class Followers:
         try:
             return counterparts(ours, members, theirs, connections)
         except Refused as refusal:
-            raise Refused(refusal.message, "Add the companion, which tells. Or release it with promote.") from None
+            raise Refused(
+                refusal.message, "Add the companion, which tells. Or release it with promote."
+            ) from None
 
     def survey(self) -> None:
         each(Run.survey, self.runs)
@@ -61,7 +66,7 @@ class Followers:
 
     def lack(self, key: str, member: Member | None) -> str:
         """What the slot's new process has yet to register. Call it at each look."""
-        expected = self._old.get(key, dict.fromkeys(self.runs, []))
+        expected = self._old.get(key, {run: [] for run in self.runs})
         for run, olds in expected.items():
             self._gone |= {(run, old.id) for old in olds if run.seen and not run.seen.member(old.id)}
         if not member:
@@ -90,11 +95,10 @@ class Followers:
     def keep_offline(self, members: Sequence[Member]) -> None:
         """As far as it can be told which they are, and something else serves."""
         for run in self.runs:
-            try:
-                if any(one.instance.enabled for one in (found := self.of(run, members))):
+            with contextlib.suppress(Refused):
+                found = self.of(run, members)
+                if any(one.instance.enabled for one in found):
                     run.apply(self._plan(found, online=False))
-            except Refused:
-                continue
 
     def _plan(self, members: Sequence[Member], online: bool) -> Planner:
         return partial(roll_plan.follow, ids={member.id for member in members}, online=online)

@@ -58,13 +58,18 @@ class Judging:
         self.check_health(deciding)
         followers, candidate = self._rolling.followers, self._candidate(deciding)
         for run in followers.runs:
-            self._elsewhere.setdefault(run, Checklist(run, [gate for gate in self._gates if counts_calls(gate)]))
+            self._elsewhere.setdefault(
+                run, Checklist(run, [gate for gate in self._gates if counts_calls(gate)])
+            )
         passed = {name for one in (self._checklist, *self._elsewhere.values()) for name in one.passed}
         undecided = self._checklist.check(candidate, True, passed)
         for run, checklist in self._elsewhere.items():
             batch, others = followers.of(run, self._batch()), followers.of(run, self._others())
             there = replace(
-                candidate, service=run.service, reports=checklist.reports(batch), live_reports=checklist.reports(others)
+                candidate,
+                service=run.service,
+                reports=checklist.reports(batch),
+                live_reports=checklist.reports(others),
             )
             undecided += checklist.check(there, True, passed)
         return undecided

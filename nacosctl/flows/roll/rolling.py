@@ -7,8 +7,8 @@ from nacosctl.confirm.safety import Safety
 from nacosctl.engine.rollout import Rollout
 from nacosctl.errors import BadUsage, Refused
 from nacosctl.flows.roll.followers import Followers
-from nacosctl.model.conventions import is_interface, speaks_http
 from nacosctl.gates.gate import Gate
+from nacosctl.model.conventions import is_interface, speaks_http
 from nacosctl.model.lifecycle import StageEvent
 from nacosctl.model.roll import Roll, Slot
 from nacosctl.model.survey import Member, Survey
@@ -40,7 +40,9 @@ def leading_survey(rollout: Rollout) -> Survey:
     surveys = list(rollout.survey(by_version=False).values())
     if len(rollout.units) > 1:
         raise BadUsage("A roll has one command, so it takes one service.", "Name it with --service.")
-    lead = max(surveys, key=lambda one: (speaks_http(one.service, one.instances), not is_interface(one.service)))
+    lead = max(
+        surveys, key=lambda one: (speaks_http(one.service, one.instances), not is_interface(one.service))
+    )
     if lead is not surveys[0]:
         raise Refused(
             f"The processes of {surveys[0].service} are rolled as {lead.service}, and their other registrations follow.",
@@ -86,7 +88,9 @@ class Rolling:
     def running(self, slots: Iterable[Slot]) -> list[Member]:
         """With those that have left this service, and may still be registered in another."""
         departed = {member.id: member for member in self.seen.departed}
-        return [member for slot in slots if (member := self.seen.member(slot.now.id) or departed.get(slot.now.id))]
+        return [
+            member for slot in slots if (member := self.seen.member(slot.now.id) or departed.get(slot.now.id))
+        ]
 
     def survey(self) -> Survey:
         survey, _ = both(self.run.survey, self.followers.survey)

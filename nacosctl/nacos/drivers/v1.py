@@ -6,7 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from nacosctl.model.registry import Instance, Service, Subscriber
-from nacosctl.nacos.drivers.driver import PAGE, Driver, instance_from, instances_by_service, matching_configs, whole
+from nacosctl.nacos.drivers.driver import (
+    PAGE,
+    Driver,
+    instance_from,
+    instances_by_service,
+    matching_configs,
+    whole,
+)
 from nacosctl.nacos.reply import Reply
 
 # Some versions say so with status 400 or 500, hence the text.
@@ -72,8 +79,8 @@ class V1(Driver):
         return [Service(row["groupName"], row["name"]) for row in self._service_rows()]
 
     def registered(self, group: str) -> dict[Service, list[Instance]] | None:
-        params = {"namespaceId": self.namespace, "serviceNameParam": "", "groupNameParam": group, **PAGE}
-        reply = self.http.call("GET", "/v1/ns/catalog/services", {**params, "withInstances": "true"})
+        params = {"namespaceId": self.namespace, "serviceNameParam": "", "groupNameParam": group}
+        reply = self.http.call("GET", "/v1/ns/catalog/services", {**params, "withInstances": "true", **PAGE})
         return instances_by_service(reply.json())
 
     def _service_rows(self, name: str = "", group: str = "") -> list[Any]:

@@ -5,7 +5,14 @@ from typing import Any
 
 from nacosctl.errors import Unavailable
 from nacosctl.model.registry import Instance, Service, Subscriber
-from nacosctl.nacos.drivers.driver import PAGE, Driver, instance_from, instances_by_service, matching_configs, whole
+from nacosctl.nacos.drivers.driver import (
+    PAGE,
+    Driver,
+    instance_from,
+    instances_by_service,
+    matching_configs,
+    whole,
+)
 from nacosctl.nacos.parallel import both, each
 from nacosctl.nacos.reply import Reply
 from nacosctl.nacos.transport import Params
@@ -101,7 +108,12 @@ class V3(Driver):
         return [Service(row["groupName"], row["name"]) for row in rows]
 
     def registered(self, group: str) -> dict[Service, list[Instance]] | None:
-        params = {"namespaceId": self.namespace, "groupNameParam": group, "withInstances": "true", **PAGE}
+        params: Params = {
+            "namespaceId": self.namespace,
+            "groupNameParam": group,
+            "withInstances": "true",
+            **PAGE,
+        }
         return instances_by_service(self._data("GET", "/v3/admin/ns/service/list", params)["pageItems"])
 
     def namespaces(self) -> dict[str, str]:
