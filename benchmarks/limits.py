@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks import fleet
 from benchmarks.measure import chosen, curl_loop, finish, fresh, heading, megabytes, row, switch_call
@@ -94,6 +95,44 @@ def many_services(nacos: Server) -> None:
             )
 
 
+def other_registrations(nacos: Server) -> None:
+    """What looking for them adds to a switch. Half of the 500 are Dubbo interfaces, whose metadata is long."""
+    namespace, registry = fresh("bench"), Registry(nacos)
+    registry.create_namespace(namespace, namespace)
+    methods = {"methods": ",".join(f"findOrderByCriterion{n}" for n in range(25))}
+
+    def register(n: int) -> None:
+        name, labels = (
+            (f"providers:shop.Api{n}::", methods | {"application": f"app-{n}"})
+            if n % 2
+            else (f"service-{n}", {})
+        )
+        for host in range(1, 5):  # all share four hosts
+            version = f"v{host % 2}"
+            registry.register(
+                name, f"127.1.0.{host}", 1 + n, version=version, metadata=labels, namespace=namespace
+            )
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(register, range(500)))
+    time.sleep(2)
+    with Proxy(nacos, latency=0.02) as proxy:
+        for server, latency in ((nacos, "loopback"), (proxy.server, "20 ms")):
+            seconds: dict[tuple[str, ...], list[float]] = {(): [], ("--alone",): []}
+            for _ in range(7):
+                for flags, taken in seconds.items():
+                    for verb in ("offline", "online"):
+                        arguments = (verb, "--version", "v1", "--no-wait", "-n", namespace, *flags)
+                        taken.append(finish(nacosctl.start(server, "service-0", *arguments)).seconds)
+            looking, alone = map(statistics.median, seconds.values())
+            row(
+                f"A switch among 500 services, {latency}",
+                f"{looking:.2f} s ({looking - alone:+.2f} s)",
+                f"with `--alone`: {alone:.2f} s",
+                alone / looking,
+            )
+
+
 def load_while_waiting(nacos: Server) -> None:
     rates = []
     for instances, consumers in ((4, 3), (400, 100)):
@@ -170,6 +209,7 @@ def main() -> None:
         many_instances,
         many_consumers,
         many_services,
+        other_registrations,
         load_while_waiting,
         idle_companions,
         guard_memory,

@@ -8,13 +8,14 @@ from nacosctl.engine.lasting import wait_out_expiry
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.errors import Locked, Refused, Superseded
-from nacosctl.flows import auto_rollback
+from nacosctl.flows import auto_rollback, changed_registrations
 from nacosctl.flows.attempt import Attempt
 from nacosctl.flows.bake import bake, watch_gates
 from nacosctl.flows.promotion import Promotion, Request, promotion_of
-from nacosctl.flows.readiness import wait_until_ready
+from nacosctl.flows.readiness import wait_until_all_ready
 from nacosctl.flows.warm_up import note_who_cannot_ramp, wait_until_warm
 from nacosctl.gates.work import wait_until_work_has_started
+from nacosctl.nacos.parallel import each
 from nacosctl.planning import missing, newcomer, promote_plan, roll_plan
 from nacosctl.planning.promote_plan import ALL
 
@@ -24,7 +25,8 @@ def promote(rollout: Rollout, request: Request) -> None:
         promotions = _prepare(rollout, request, attempt)
         if not rollout.options.dry_run:
             _release(rollout, request, promotions)
-    rollout.headline = " ".join(dict.fromkeys(one.headline() for one in promotions.values()))
+    firsts = [next(promotions[run] for run in unit if run in promotions) for unit in rollout.units]
+    rollout.headline = " ".join(dict.fromkeys(one.headline() for one in firsts))
 
 
 def _release(rollout: Rollout, request: Request, promotions: dict[Run, Promotion]) -> None:
@@ -34,12 +36,16 @@ def _release(rollout: Rollout, request: Request, promotions: dict[Run, Promotion
         # A version that serves already is checked too, and is left serving if it fails.
         for one in promotions.values() if request.gates else unfinished:
             one.gatekeeper.check(one.steps[0], has_traffic=False, deciding=True)
-        for one in unfinished if len(promotions) > 1 else ():
-            one.run.apply(partial(promote_plan.declare, goal=one.goal))
+        if len(promotions) > 1:
+            each(lambda one: one.run.apply(partial(promote_plan.declare, goal=one.goal)), unfinished)
         for unit in rollout.units:
-            _take_steps(rollout, request, [promotions[run] for run in unit])
+            _take_steps(rollout, request, [promotions[run] for run in unit if run in promotions])
+            for run in unit:
+                if run not in promotions and run.rehearsed:
+                    run.apply(partial(promote_plan.drop, settings=request.settings))
             is_split = unit is not rollout.units[-1]
-        rollout.wait_until_safe_to_stop(rollout.runs, watch=partial(_check_health, unfinished))
+        switched = [run for run in rollout.runs if run.plan]
+        rollout.wait_until_safe_to_stop(switched, watch=partial(_check_health, unfinished))
     except (Refused, Locked) as failure:
         # Losing the race for the lease says nothing against the release.
         if isinstance(failure, Superseded) or (isinstance(failure, Locked) and not is_split):
@@ -63,13 +69,11 @@ def _take_steps(rollout: Rollout, request: Request, unit: Sequence[Promotion]) -
 
 
 def _put_online(promotions: Sequence[Promotion], step: int) -> None:
-    for one in promotions:
-        one.run.apply(one.putting_online(step))
+    each(lambda one: one.run.apply(one.putting_online(step)), promotions)
 
 
 def _take_offline(promotions: Sequence[Promotion], step: int) -> None:
-    for one in promotions:
-        one.run.apply(one.taking_offline(step))
+    each(lambda one: one.run.apply(one.taking_offline(step)), promotions)
 
 
 def _wait_for_work(rollout: Rollout, promotions: Sequence[Promotion]) -> None:
@@ -91,26 +95,52 @@ def _prepare(rollout: Rollout, request: Request, attempt: Attempt) -> dict[Run, 
     for run, survey in surveys.items():
         if not rollout.options.force:
             roll_plan.refuse_during_a_roll(survey)
-        versions[run] = request.version or newcomer.find(survey, pipeline, waits)
-        if not survey.of(versions[run]):
-            raise missing.no_version(survey, versions[run])
+    for unit in rollout.units:
+        version = request.version or newcomer.find(surveys[unit[0]], pipeline, waits)
+        versions |= dict.fromkeys(unit, version)
+        if not any(surveys[run].of(version) for run in unit):
+            raise missing.no_version(surveys[unit[0]], version)
+    for run, survey in surveys.items():
         newcomer.refuse_a_reused_label(survey, versions[run], pipeline, rollout.options.expect_live)
     if request.gates:
         attempt.record()
-    if short := wait_until_ready(rollout, versions, request.min_instances, before_waiting=attempt.record):
+
+    def version_of(run: Run) -> str:
+        return versions.setdefault(run, versions[rollout.unit_of(run)[0]])
+
+    if short := wait_until_all_ready(
+        rollout, version_of, request.min_instances, attempt.record, must_exist=True
+    ):
         raise Refused(f"{short}.", "Wait for the deployment, or accept fewer with --min-instances N.")
+    everywhere = {run: version_of(run) for run in rollout.runs}
+    changed_registrations.require_force(
+        rollout, changed_registrations.dropped(rollout, everywhere), everywhere
+    )
+    versions = changed_registrations.having(rollout, everywhere)
     wait_out_expiry(rollout, versions)
     rollout.give_time()  # a slow deployment must not use up the time that the switch needs
-    promotions = {run: promotion_of(rollout, request, run, versions[run]) for run in rollout.runs}
+    promotions: dict[Run, Promotion] = {}
     for unit in rollout.units:
-        if (
-            len({tuple(promotions[run].steps) for run in unit}) > 1
-        ):  # an earlier run ended between two of them
-            longest = max((promotions[run].steps for run in unit), key=len)
-            behind = [run for run in unit if promotions[run].reached != ALL]
-            promotions |= {run: replace(promotions[run], steps=longest) for run in behind}
+        promotions |= _in_step(rollout, request, {run: versions[run] for run in unit if run in versions})
+    dropped = [run for run in rollout.runs if run not in versions and request.until == ALL]
+    drop = [partial(promote_plan.drop, settings=request.settings)]
     rollout.rehearse(
-        {run: run.seen for run in rollout.runs if run.seen}, lambda run: promotions[run].planners()
+        {run: run.seen for run in (*promotions, *dropped) if run.seen},
+        lambda run: promotions[run].planners() if run in promotions else drop,
     )
     note_who_cannot_ramp(rollout)
     return promotions
+
+
+def _in_step(rollout: Rollout, request: Request, versions: dict[Run, str]) -> dict[Run, Promotion]:
+    """The registrations of one program take the same steps. One that only the new version has takes the last."""
+    added = [run for run, version in versions.items() if run.seen and run.seen.by_version.keys() == {version}]
+    added = added if len(added) < len(versions) else []
+    found = {run: promotion_of(rollout, request, run, versions[run]) for run in versions if run not in added}
+    longest = max((one.steps for one in found.values()), key=len)  # an earlier run may have ended between two
+    found = {run: one if one.reached == ALL else replace(one, steps=longest) for run, one in found.items()}
+    if ALL in longest:
+        gates = [gate for gate in request.gates if not gate.needs_traffic]
+        last = replace(request, steps=(), until=ALL, bake=0, gates=gates)
+        found |= {run: promotion_of(rollout, last, run, versions[run]) for run in added}
+    return found

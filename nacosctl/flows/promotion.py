@@ -1,7 +1,7 @@
 """One service's way through a release: its steps, its gates, and how far it has come."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from nacosctl import words
@@ -11,6 +11,7 @@ from nacosctl.errors import Refused
 from nacosctl.gates.companions import require_companions
 from nacosctl.gates.gate import Gate
 from nacosctl.gates.gatekeeper import Gatekeeper
+from nacosctl.gates.placing import gates_of
 from nacosctl.model.survey import Survey
 from nacosctl.planning import newcomer, promote_plan
 from nacosctl.planning.plan import Planner
@@ -80,6 +81,8 @@ class Promotion:
 def promotion_of(rollout: Rollout, request: Request, run: Run, version: str) -> Promotion:
     survey = run.seen
     assert survey
+    unit = [other.seen for other in rollout.unit_of(run) if other.seen and other.seen.of(version)]
+    request = replace(request, gates=gates_of(survey, unit, rollout.found.named, request.gates))
     reached, release = promote_plan.reached(survey, version), survey.journal.releasing(version)
     unfinished = reached != ALL or bool(release and release.phase != "done")
     steps = _steps_left(survey, version, request, reached)

@@ -109,12 +109,22 @@ class Entry:
     unknown: Unknown = NOTHING
 
 
+@dataclass(frozen=True)
+class LabelSource:
+    """Another service of the same processes, whose labels stand for those that this one's instances lack."""
+
+    group: str
+    service: str
+    version_key: str
+
+
 @dataclass
 class Journal:
     format: int
     group: str
     service: str
     version_key: str
+    labels_from: LabelSource | None = None
     mark: int = 0
     writing: bool = False  # instance writes were begun and not read back
     versions: dict[str, Version] = field(default_factory=dict)

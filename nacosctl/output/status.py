@@ -68,6 +68,10 @@ def _service(nacos: Nacos, status: Status, view: View, several: bool) -> Iterato
     ]
     if len(status.drift) > 10:
         facts.append(("Drift", text.plain(f"and {len(status.drift) - 10} more", "red")))
+    if status.together_with:
+        facts.append(
+            ("Process", text.plain(f"also registered as {words.listed(map(str, status.together_with), 4)}"))
+        )
     facts += [("Fix", text.plain(fix)) for fix in fixes(status.consumers) if ADD_THE_COMPANION not in fix]
     facts += [("Note", text.plain(note)) for note in (*_weight_note(status), *status.notes)]
     yield text.table(("", ""), ((Text(name.ljust(LEAD - 2), "bold dim"), value) for name, value in facts))

@@ -8,6 +8,7 @@ from nacosctl.output.result import (
     consumer_json,
     instance_json,
     server_json,
+    service_json,
     standing_json,
 )
 from nacosctl.output.roll import roll_json
@@ -44,5 +45,6 @@ def _service_json(status: Status, several: bool) -> Json:
             {"why": a.why, "command": Command(a.run, service=service) if a.run else None}
             for a in status.advice
         ],
+        "together_with": [service_json(other) for other in status.together_with],
         "notes": status.notes,
     }

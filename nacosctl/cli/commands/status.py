@@ -7,8 +7,7 @@ from nacosctl.engine.reader import Scope
 from nacosctl.engine.services import require_service
 from nacosctl.errors import BadUsage, NacosFailure
 from nacosctl.flows import namespace
-from nacosctl.flows.status import Status, require_sound, status_of
-from nacosctl.nacos.parallel import each
+from nacosctl.flows.status import Status, registrations_with_evidence, require_sound, statuses_of
 from nacosctl.output.namespace import namespace_view
 from nacosctl.output.result import Result
 from nacosctl.output.status import service_view, trouble_view
@@ -46,7 +45,7 @@ def _look(call: Call, scopes: list[Scope]) -> tuple[list[Status], Result]:
     nacos, settings = call.nacos, call.settings
     lenient = not settings.check
     if scopes:
-        statuses = each(lambda scope: status_of(nacos, scope, lenient), scopes)
+        statuses = statuses_of(nacos, registrations_with_evidence(nacos, scopes, lenient))
         return statuses, service_view(nacos, statuses)
     statuses = namespace.overview(nacos, settings.group, settings.version_key, lenient, call.screen.progress)
     return statuses, namespace_view(nacos, statuses)

@@ -54,6 +54,8 @@ class Settings:
     version_key: str | None = setting(
         None, values.name, "LABEL", "Metadata key that holds the version. Default: the record's, else version.",
         "NACOSCTL_VERSION_KEY")
+    alone: bool = flag(
+        "Only the named services, even if their processes register others.", env=("NACOSCTL_ALONE",), stored=True)
     context: str | None = setting(None, values.name, "NAME", "A named context of a settings file.", "NACOSCTL_CONTEXT")
     username: str = setting("", values.name, "NAME", "Nacos account; its password is NACOS_PASSWORD.", "NACOS_USERNAME")
     password_file: str = setting(
@@ -150,7 +152,17 @@ class Settings:
 
 SPECS: dict[str, Spec] = {field.name: field.metadata["spec"] for field in dataclasses.fields(Settings)}
 
-WHERE = ("server", "namespace", "group", "service", "version_key", "context", "all_nodes", "switch_expiry")
+WHERE = (
+    "server",
+    "namespace",
+    "group",
+    "service",
+    "version_key",
+    "alone",
+    "context",
+    "all_nodes",
+    "switch_expiry",
+)
 WHO = ("username", "password_file", "access_key", "secret_key_file", "ca_file", "cert_file", "key_file")
 SELECTING = ("version", "instance", "cluster")
 REPORTING = ("summary", "dotenv")

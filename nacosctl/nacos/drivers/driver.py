@@ -25,7 +25,7 @@ class Driver(ABC):
     member_routes = ("/v1/core/cluster/nodes", "/v1/core/cluster/self")
     owner_route = "/v1/ns/operator/distro/client"
     publisher_route = "/v2/ns/client/service/publisher/list"  # from 2.2 on
-    published_route = "/v2/ns/client/publish/list"
+    published_route = ""
 
     def __init__(self, transport: Transport, namespace: str, product: str) -> None:
         self.http = transport
@@ -114,6 +114,8 @@ class Driver(ABC):
 
     def published(self, connection: str) -> list[tuple[Service, Instance]]:
         """The addresses that one connection has registered in the namespace. Empty if the server will not say."""
+        if not self.published_route:
+            return []
         reply = self.http.get_if_allowed(self.published_route, {"clientId": connection})
         found = []
         for row in reply.json()["data"] if reply and reply.status == 200 else ():

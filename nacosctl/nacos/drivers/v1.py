@@ -21,6 +21,8 @@ _ABSENT = re.compile(r"is not found|instance not found|no ips found|no matched i
 
 
 class V1(Driver):
+    published_route = "/v2/ns/client/publish/list"  # from 2.2 on
+
     def _detail(self, service: Service) -> Any:
         reply = self.http.call("GET", "/v1/ns/catalog/service", self.key(service))
         return None if _absent(reply) else reply.json()
