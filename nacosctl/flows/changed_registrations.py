@@ -45,8 +45,8 @@ def sentence(runs: list[Run], versions: Mapping[Run, str]) -> str:
     return f"{words.labels(versions[run] for run in runs)} has not registered {_named(runs)}, as the old version has."
 
 
-def require_force(rollout: Rollout, runs: list[Run], versions: Mapping[Run, str]) -> None:
-    if runs and not rollout.options.force:
+def refuse_to_drop(rollout: Rollout, versions: Mapping[Run, str]) -> None:
+    if (runs := dropped(rollout, versions)) and not rollout.options.force:
         raise Refused(
             sentence(runs, versions),
             "Wait for the deployment. If it is meant to go, and nobody calls it any more, pass --force.",

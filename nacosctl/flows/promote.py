@@ -88,34 +88,33 @@ def _check_health(promotions: Sequence[Promotion], deciding: bool = False) -> No
         one.check_health(deciding)
 
 
-def _prepare(rollout: Rollout, request: Request, attempt: Attempt) -> dict[Run, Promotion]:
+def _choose_versions(rollout: Rollout, request: Request, versions: dict[Run, str]) -> None:
     surveys = rollout.survey()
     pipeline, waits = request.settings.pipeline, not rollout.options.policy.no_wait
-    versions = attempt.versions
-    for run, survey in surveys.items():
-        if not rollout.options.force:
-            roll_plan.refuse_during_a_roll(survey)
     for unit in rollout.units:
+        for run in unit if not rollout.options.force else ():
+            roll_plan.refuse_during_a_roll(surveys[run])
         version = request.version or newcomer.find(surveys[unit[0]], pipeline, waits)
         versions |= dict.fromkeys(unit, version)
         if not any(surveys[run].of(version) for run in unit):
             raise missing.no_version(surveys[unit[0]], version)
-    for run, survey in surveys.items():
-        newcomer.refuse_a_reused_label(survey, versions[run], pipeline, rollout.options.expect_live)
+        for run in unit:
+            newcomer.refuse_a_reused_label(surveys[run], version, pipeline, rollout.options.expect_live)
+
+
+def _prepare(rollout: Rollout, request: Request, attempt: Attempt) -> dict[Run, Promotion]:
+    def version_of(run: Run) -> str:
+        return attempt.versions.setdefault(run, attempt.versions[rollout.unit_of(run)[0]])
+
+    _choose_versions(rollout, request, attempt.versions)
     if request.gates:
         attempt.record()
-
-    def version_of(run: Run) -> str:
-        return versions.setdefault(run, versions[rollout.unit_of(run)[0]])
-
     if short := wait_until_all_ready(
         rollout, version_of, request.min_instances, attempt.record, must_exist=True
     ):
         raise Refused(f"{short}.", "Wait for the deployment, or accept fewer with --min-instances N.")
     everywhere = {run: version_of(run) for run in rollout.runs}
-    changed_registrations.require_force(
-        rollout, changed_registrations.dropped(rollout, everywhere), everywhere
-    )
+    changed_registrations.refuse_to_drop(rollout, everywhere)
     versions = changed_registrations.having(rollout, everywhere)
     wait_out_expiry(rollout, versions)
     rollout.give_time()  # a slow deployment must not use up the time that the switch needs

@@ -31,14 +31,20 @@ def test_it_is_promoted_by_either_name_and_killed_with_no_failed_call(
     nacosctl, grpc_nacos, service, start, named
 ):
     names = [f"{service}.http", f"{service}.grpc"]
+    waits_in_full = (grpc_nacos.kind, named) == ("3.1", "http")
     old = start(grpc_nacos, names, "v1")
+    addresses = set(old.addresses.values())
     with go.Consumer(grpc_nacos, names) as consumer, Load(consumer.url, rate=20) as load:
         assert {call.body for call in load.wait_for(5)} == {"v1 v1"}
         start(grpc_nacos, names, "v2")
-        done = nacosctl(grpc_nacos, f"{service}.{named}", "promote", "--version", "v2", *WAIT)
+        done = nacosctl(
+            grpc_nacos, f"{service}.{named}", "promote", "--version", "v2", *WAIT * (not waits_in_full)
+        )
         old.kill()
         assert {call.body for call in load.wait_for(20)} == {"v2 v2"}
     assert load.failed == 0
+    if waits_in_full:
+        assert set(done.json["safe_to_stop"]["addresses"]) == addresses
     assert {row["service"] for row in done.json["consumers"] if row["state"] == "assumed"} == set(names)
 
 

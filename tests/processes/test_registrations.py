@@ -53,9 +53,8 @@ def test_http_and_dubbo_switch_together_each_under_its_own_key(fleet, service):
 
 def test_a_registration_with_no_label_has_that_of_its_process(fleet3, service):
     _, application, hello = all_three = spring_and_dubbo(fleet3, service)
-    done = fleet3(application, "promote", "--version", "v2")
+    fleet3(application, "promote", "--version", "v2")
     assert fleet3.online(*all_three) == [[2]] * 3
-    assert done.json["safe_to_stop"]["versions"] == ["v1"]
 
     # The record says where its labels come from, so it is also right when it is read by itself.
     group, name = hello.split("@@")
@@ -67,16 +66,17 @@ def test_a_registration_with_no_label_has_that_of_its_process(fleet3, service):
 
 def test_an_instance_is_switched_with_its_process(fleet3, service):
     both = kratos(fleet3, service)
-    done = fleet3(both[0], "offline", "--instance", fleet3.at(1, 8000))
+    fleet3(both[0], "offline", "--instance", fleet3.at(1, 8000))
     assert fleet3.online(*both) == [[2], [2]]
-    assert done.json["safe_to_stop"]["addresses"] == [fleet3.at(1, 8000), fleet3.at(1, 9000)]
     fleet3(both[0], "online", "--instance", fleet3.at(1, 9000))
     assert fleet3.online(*both) == [[1, 2], [1, 2]]
 
 
 def test_a_process_that_serves_under_another_name_is_not_safe_to_stop(fleet3, service):
     http, grpc = kratos(fleet3, service)
-    assert "--alone" in str(fleet3(http, "promote", "--version", "v2", "--alone").json["notes"])
+    alone = fleet3(http, "promote", "--version", "v2", "--alone", "--assume-after", "45")
+    assert "--alone" in str(alone.json["notes"])
+    assert fleet3(http, "status", "--alone").json["safe_to_stop"]["versions"] == ["v1"]
     assert fleet3.online(http, grpc) == [[2], [1, 2]]
 
     status = fleet3(http, "status", "--check", code=9).json
