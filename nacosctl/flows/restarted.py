@@ -9,7 +9,7 @@ from nacosctl.errors import TimedOut
 from nacosctl.model.survey import Member, Survey
 from nacosctl.planning.pairing import Side, pair
 from nacosctl.planning.selection import Selection
-from nacosctl.planning.successor import NOTHING_TELLS, Successor
+from nacosctl.planning.successor import Successor
 from nacosctl.polling import Poll, wait
 
 
@@ -41,7 +41,7 @@ def restarted(rollout: Rollout, selection: Selection) -> None:
     if faults := wait(look, rollout.deadline).state:
         raise TimedOut(
             f"Not ready within {words.duration(rollout.options.timeout)}: {words.listed(faults)}.",
-            _hint(faults, all(one.is_recorded for one in successors.values())),
+            _hint(list(successors.values())),
         )
     rollout.headline = f"{selection} is ready, with a new process."
 
@@ -78,12 +78,12 @@ def _unready(run: Run, survey: Survey, address: Selection, successor: Successor)
     return successor.unready(member, connection_of(run, member) if member else "", clock.monotonic())
 
 
-def _hint(faults: list[str], is_recorded: bool) -> str:
-    if any(fault.endswith(NOTHING_TELLS) for fault in faults):
+def _hint(successors: list[Successor]) -> str:
+    if any(one.likeness == "unknown" for one in successors):
         return (
             "Nothing tells its processes apart. Begin this wait before the new one registers,"
             " give each build a 'build' label, or add the companion."
         )
-    if not is_recorded and any(fault.endswith("old process") for fault in faults):
+    if any(one.likeness == "old" and not one.is_recorded for one in successors):
         return "If it has restarted already: run offline --instance before the restart, which records the old process."
     return "Check the address, and the application's log."

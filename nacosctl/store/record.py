@@ -87,7 +87,11 @@ class Record:
             journal = codec.loads(Journal, text)
             if Service(journal.group, journal.service) != self._service:
                 raise ValueError("it is another service's")
-            for identity in [*journal.instances, *(journal.roll.ids() if journal.roll else ())]:
+            for identity in [
+                *journal.instances,
+                *journal.taken_out,
+                *(journal.roll.ids() if journal.roll else ()),
+            ]:
                 address_of(identity)
         except ValueError as error:
             raise UnreadableRecord(
