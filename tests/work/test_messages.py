@@ -46,8 +46,8 @@ def test_broadcasts_reach_an_offline_instance(bench):
 def test_a_canary_runs_only_its_own_listeners_and_its_new_kafka_group_loses_nothing(bench):
     bench.canary()
     bench.producer.send("kafka-new", "from-the-canary")
-    with bench.producer.stream("broadcast", "kafka-own", *KINDS):
-        bench.wait_for(["rabbit-auto-delete", "kafka-own"], "v2", times=5)
+    with bench.producer.stream("bus", "broadcast", "kafka-own", *KINDS):
+        bench.wait_for(["bus", "rabbit-auto-delete", "kafka-own"], "v2", times=5)
         bench.wait_for(KINDS, "v1", times=10)
     assert bench.kinds_run_on("v2") == {"bus", "rabbit-anonymous", "rabbit-auto-delete", "kafka-own"}
     bench.switch()
@@ -144,13 +144,13 @@ def test_work_that_cannot_start_is_named_and_blocks_neither_offline_nor_rollback
     put_online()
     assert f"Work at {broken.address} cannot start" in bench.nacosctl("status").wait().stdout
     offline = bench.nacosctl("offline", "--version", "v3").wait()
-    assert offline.json["safe_to_stop"]["addresses"] == [broken.address]
+    assert f"{broken.address} drained" in offline.stderr
 
     put_online()
     offline = bench.nacosctl("offline", "--version", "v2").wait()
     assert f"Work at {broken.address} cannot start" in offline.stdout
     rollback = bench.nacosctl("rollback", "--to", "v2").wait()
-    assert rollback.json["safe_to_stop"]["addresses"] == [broken.address]
+    assert f"{broken.address} drained" in rollback.stderr
 
 
 def test_retire_names_work_that_is_not_held(bench):
