@@ -17,6 +17,9 @@ variables:
   # Set it to true only if the service has the companion (the agent needs no rebuild). Without that,
   # a version that starts offline is held online only by a switch, which Nacos can forget.
   START_OFFLINE: "false"
+  # A command, such as ./ci/smoke-test.sh, that calls the gateway with the header in NACOSCTL_PREVIEW_HEADER.
+  # It needs START_OFFLINE, and reaches the new version before any user does.
+  SMOKE_TEST: ""
   # A step is whole instances unless every consumer honours weights. 50 works with one of each.
   CANARY_PERCENT: "50"
   CANARY_BAKE: 5m
@@ -75,6 +78,7 @@ canary:
     - >-
       nacosctl promote --version "$NEW_VERSION" --expect-live "$RELEASE_LIVE"
       --until "$CANARY_PERCENT" --bake "$CANARY_BAKE" $CANARY_GATE
+      ${SMOKE_TEST:+--check-preview "$SMOKE_TEST"}
 
 # The approval. To decline, run rollback.
 promote:

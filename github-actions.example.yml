@@ -29,6 +29,9 @@ env:
   # Set it to true only if the service has the companion (the agent needs no rebuild). Without that,
   # a version that starts offline is held online only by a switch, which Nacos can forget.
   START_OFFLINE: "false"
+  # A command, such as ./ci/smoke-test.sh, that calls the gateway with the header in NACOSCTL_PREVIEW_HEADER.
+  # It needs START_OFFLINE, and reaches the new version before any user does.
+  SMOKE_TEST: ""
   # A step is whole instances unless every consumer honours weights. 50 works with one of each.
   CANARY_PERCENT: "50"
   CANARY_BAKE: 5m
@@ -64,6 +67,7 @@ jobs:
       - run: >-
           nacosctl promote --version "$NEW_VERSION" --expect-live "$OLD_VERSION"
           --until "$CANARY_PERCENT" --bake "$CANARY_BAKE" --check-http "$HEALTH_PATH"
+          ${SMOKE_TEST:+--check-preview "$SMOKE_TEST"}
 
   promote:
     needs: [prepare, canary]

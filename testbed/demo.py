@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import json
 import os
 import shlex
 import signal
@@ -13,6 +14,8 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+
+import httpx
 
 from testbed import spring
 from testbed.brokers import Kafka
@@ -62,6 +65,7 @@ class Demo:
             self._observe("v2 deployed offline", "v1")
             self.nacosctl("status")
             if not self._stock:
+                self._preview()
                 self.nacosctl("promote")
                 self._observe("after promote", "v2")
                 self.nacosctl("rollback")
@@ -72,13 +76,23 @@ class Demo:
             self._observe("after promote and kill", "v2")
         return self._report()
 
-    def nacosctl(self, *arguments: str) -> None:
+    def nacosctl(self, *arguments: str, capture: bool = False) -> str:
         say(f"\n$ nacosctl {shlex.join(arguments)}")
         # The reader's own Nacos settings must not send this anywhere else.
         own = {name: value for name, value in os.environ.items() if not name.startswith("NACOS")}
         folder = str(self._journal.folder)
         env = own | self.env | {"XDG_CONFIG_HOME": folder, "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
-        subprocess.run([sys.executable, "-m", "nacosctl", *arguments], env=env, cwd=folder, check=True)
+        command, output = [sys.executable, "-m", "nacosctl", *arguments], subprocess.PIPE if capture else None
+        return subprocess.run(command, env=env, cwd=folder, check=True, stdout=output, text=True).stdout
+
+    def _preview(self) -> None:
+        header = json.loads(self.nacosctl("preview", "--version", "v2", "-o", "json", capture=True))["header"]
+        say(f"\n$ curl -i -H '{header['name']}: {header['value']}' {self.consumer.url}")
+        answer = httpx.get(
+            self.consumer.url, headers={header["name"]: header["value"]}, trust_env=False, timeout=60
+        )
+        say(f"Nacosctl-Answered: {answer.headers.get('Nacosctl-Answered')}\n{answer.text}")
+        self._observe("v2 previewed", "v1")
 
     def _observe(self, phase: str, serving: str) -> None:
         since = time.time()
@@ -110,7 +124,9 @@ class Demo:
         for name, value in self.env.items():
             say(f"export {name}={shlex.quote(value)}")
         say(f'export PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH"')
-        say(f"\nnacosctl status\nnacosctl promote\ncurl {self.consumer.url}\nnacosctl rollback")
+        say(
+            f"\nnacosctl status\nnacosctl preview --version v3\nnacosctl promote\ncurl {self.consumer.url}\nnacosctl rollback"
+        )
         say(f"\nTo stop it all: kill {os.getpid()}")
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 COMMANDS = {
     "status": "Show what serves, who calls it, and what to run next.",
     "list": "List the instances, offline ones too.",
+    "preview": "Let only calls with a secret header reach the new version.",
     "promote": "Switch all calls to the new version.",
     "roll": "Replace the instances in place, a batch at a time.",
     "rollback": "Undo the last release.",

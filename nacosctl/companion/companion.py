@@ -21,6 +21,9 @@ from nacosctl.companion.consumer.transports import AsyncTransport, Transport
 from nacosctl.companion.integrations.owners import OWNERS, Owner
 from nacosctl.companion.log import log
 from nacosctl.companion.model import Instance, NoInstance
+from nacosctl.companion.preview.middleware import AsgiPreviews, WsgiPreviews
+from nacosctl.companion.preview.own_preview import OwnPreview
+from nacosctl.companion.preview.tag import Tag
 from nacosctl.companion.provider import gunicorn
 from nacosctl.companion.provider.build import running_build
 from nacosctl.companion.provider.events import Listener
@@ -90,7 +93,7 @@ class Companion:
         build = build or instance.labels.get("build") or (running_build() if service else "")
         identity = Identity(self._settings.group, service or "", instance, enabled, build, bool(port))
         identity.check()
-        self._identity = replace(identity, build=build[:_MAX_BUILD])
+        self._identity = replace(identity, build=build[:_MAX_BUILD], version=version or "")
         for name, seconds in (
             ("shutdown_limit", shutdown_limit),
             ("standing_stream_after", standing_stream_after),
@@ -127,19 +130,19 @@ class Companion:
     def asgi(self, app: AsgiApp) -> AsgiApp:
         """Count `app`'s requests. The companion starts and closes with the server."""
         self._needs_port()
-        return AsgiMiddleware(app, self, self._management)
+        return AsgiPreviews(AsgiMiddleware(app, self, self._management), self._receive_tag)
 
     def wsgi(self, app: WsgiApp) -> WsgiApp:
         """Count `app`'s requests. Under gunicorn the companion starts in each worker; elsewhere, `start` it."""
         self._needs_port()
         gunicorn.when_a_worker_is_ready(self._start_within)
-        return WsgiMiddleware(app, self, self._management)
+        return WsgiPreviews(WsgiMiddleware(app, self, self._management), self._receive_tag)
 
     def pick(self, service: str, *, group: str = "") -> Call:
         """Choose an instance by weight. The first call waits for the list. Raises NoInstance."""
         balancer = self._balancer(service, group)
         if patience := balancer.patience():
-            balancer.loaded.wait(patience)
+            balancer.awaited().wait(patience)
         return balancer.pick()
 
     async def apick(self, service: str, *, group: str = "") -> Call:
@@ -233,6 +236,7 @@ class Companion:
         self._lock = threading.RLock()
         self._runtime = None
         self._requests = Requests(self._standing_after)
+        self._preview = OwnPreview(self._identity, self._app)
         self._cleanup = ExitStack()
         self._started = self._closed = False
 
@@ -263,6 +267,7 @@ class Companion:
             runtime.link,
             replace(self._identity, instance=instance),
             self._requests,
+            self._preview,
             OWNERS.not_held,
             self._readiness_timeout,
         )
@@ -297,6 +302,9 @@ class Companion:
         if not self._started and not self._closed:
             self.start()
         return self._requests
+
+    def _receive_tag(self, value: str, caller_header: str) -> Tag | None:
+        return self._preview.receive(value, caller_header)
 
     def _finish_work(self) -> None:
         if runtime := self._runtime:

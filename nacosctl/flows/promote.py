@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from nacosctl.engine.lasting import wait_out_expiry
+from nacosctl.engine.previews import previewable
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.errors import Locked, Refused, Superseded
@@ -14,6 +15,7 @@ from nacosctl.flows.bake import bake, watch_gates
 from nacosctl.flows.promotion import Promotion, Request, promotion_of
 from nacosctl.flows.readiness import wait_until_all_ready
 from nacosctl.flows.warm_up import note_who_cannot_ramp, wait_until_warm
+from nacosctl.gates.preview import check_preview
 from nacosctl.gates.work import wait_until_work_has_started
 from nacosctl.nacos.parallel import each
 from nacosctl.planning import missing, newcomer, promote_plan, roll_plan
@@ -36,6 +38,9 @@ def _release(rollout: Rollout, request: Request, promotions: dict[Run, Promotion
         # A version that serves already is checked too, and is left serving if it fails.
         for one in promotions.values() if request.gates else unfinished:
             one.gatekeeper.check(one.steps[0], has_traffic=False, deciding=True)
+        if request.smoke_test:
+            versions = {run: one.goal.version for run, one in promotions.items()}
+            check_preview(rollout, versions, request.smoke_test)
         if len(promotions) > 1:
             each(lambda one: one.run.apply(partial(promote_plan.declare, goal=one.goal)), unfinished)
         for unit in rollout.units:
@@ -107,7 +112,7 @@ def _prepare(rollout: Rollout, request: Request, attempt: Attempt) -> dict[Run, 
         return attempt.versions.setdefault(run, attempt.versions[rollout.unit_of(run)[0]])
 
     _choose_versions(rollout, request, attempt.versions)
-    if request.gates:
+    if request.gates or request.smoke_test:
         attempt.record()
     if short := wait_until_all_ready(
         rollout, version_of, request.min_instances, attempt.record, must_exist=True
@@ -128,6 +133,8 @@ def _prepare(rollout: Rollout, request: Request, attempt: Attempt) -> dict[Run, 
         lambda run: promotions[run].planners() if run in promotions else drop,
     )
     note_who_cannot_ramp(rollout)
+    if request.smoke_test:
+        previewable(rollout, versions)
     return promotions
 
 

@@ -29,6 +29,7 @@ class Request:
     bake: float = 0
     until: int = ALL
     gates: Sequence[Gate] = ()
+    smoke_test: str | None = None
 
     @property
     def traffic_gates(self) -> list[str]:

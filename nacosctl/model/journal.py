@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 
 from nacosctl.model import lifecycle
 from nacosctl.model.lifecycle import InstanceState, Phase, ReleaseEvent, VersionEvent, VersionState
+from nacosctl.model.registry import address_of
 from nacosctl.model.roll import Process, Roll
 from nacosctl.protocol import intent
 from nacosctl.protocol.codec import NOTHING, Unknown
 from nacosctl.protocol.intent import Replacing
+from nacosctl.protocol.preview import Preview
 
 FORMAT = 1
 MAX_HISTORY = 100
@@ -131,6 +133,7 @@ class Journal:
     instances: dict[str, InstanceEntry] = field(default_factory=dict)
     release: Release | None = None
     roll: Roll | None = None
+    preview: Preview | None = None
     # By pipeline: the version of a promote that has switched nothing, so that its failure hook undoes nothing.
     attempts: dict[str, str] = field(default_factory=dict)
     history: list[Entry] = field(default_factory=list)
@@ -148,7 +151,19 @@ class Journal:
         builds = {name: v.builds for name, v in self.versions.items() if v.state == "live"}
         if self.roll and self.roll.phase == "open" and self.roll.counts_calls:
             states[ROLL_COUNTS_CALLS] = "canary"
-        return intent.Intent(intent.FORMAT, self.version_key, states, builds, self._replacing())
+        return intent.Intent(
+            intent.FORMAT, self.version_key, states, builds, self._replacing(), self._previewed()
+        )
+
+    def open_preview(self, now: float) -> Preview | None:
+        return self.preview if self.preview and now < self.preview.until else None
+
+    def _previewed(self) -> Preview | None:
+        if not self.preview:
+            return None
+        version = self.preview.version
+        out = (name for name, entry in self.instances.items() if entry.version == version and entry.taken_out)
+        return replace(self.preview, left_out=sorted("{}:{}".format(*address_of(name)) for name in out))
 
     def _replacing(self) -> Replacing | None:
         """Who must come up offline: a roll's replacements, until they have passed their gates."""
@@ -176,6 +191,9 @@ class Journal:
     def move(self, version: str, event: VersionEvent, now: int) -> None:
         old = self.state(version)
         state = lifecycle.after(old, lifecycle.VERSION[event])
+        is_decided = event == "reject" or (state != old and state in lifecycle.DECIDED)
+        if is_decided and self.preview and self.preview.version == version:
+            self.preview = None
         if state and state != old:
             entry = self.versions.get(version) or Version(state)
             self.versions[version] = replace(entry, state=state, since=now, standby_until=0, redeployed=False)

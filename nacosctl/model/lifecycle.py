@@ -23,6 +23,12 @@ def after(state: S | None, transitions: tuple[Transition[S], ...]) -> S | None:
 VersionState = Literal["offline", "canary", "live", "standby", "retired", "rejected"]
 VersionEvent = Literal["found online", "held back", "tried", "step", "go live", "replace", "reject", "retire"]
 SERVING: tuple[VersionState, ...] = ("canary", "live")
+DECIDED: tuple[VersionState, ...] = (
+    "live",
+    "standby",
+    "retired",
+    "rejected",
+)  # reaching one ends its preview
 _ANY: tuple[VersionState | None, ...] = (None, *get_args(VersionState))
 
 VERSION: dict[VersionEvent, tuple[Transition[VersionState], ...]] = {

@@ -61,6 +61,11 @@ def _service(nacos: Nacos, status: Status, view: View, several: bool) -> Iterato
     yield Text()
     facts = [("Alert", text.plain("nothing serves", "bold red"))] * (not status.serves)
     facts.append(("Release", text.plain(_release(status))))
+    if preview := status.survey.journal.open_preview(status.survey.now):
+        left = _roughly(preview.until - status.survey.now)
+        facts.append(
+            ("Preview", text.plain(f"tagged calls go to {words.label(preview.version)}; {left} left"))
+        )
     if names := stoppable(status.safety):
         facts.append(("Offline", text.plain(f"safe to stop: {words.listed(names, 4)}")))
     facts += [("Drift", text.plain(drift.text, "red")) for drift in status.drift[:10]] or [

@@ -35,8 +35,11 @@ def status_json(nacos: Nacos, statuses: list[Status], several: bool) -> Json:
 def _service_json(status: Status, several: bool) -> Json:
     service = status.survey.service if several else None
     roll = last_roll(status.survey.journal)
+    now = status.survey.now
+    preview = status.survey.journal.open_preview(now)
     return standing_json(status, shares=True) | {
         "roll": roll and roll_json(roll),
+        "preview": preview and {"version": preview.version or None, "seconds_left": preview.until - now},
         "drift": [
             {"kind": drift.kind, "message": drift.text, "repairable": bool(drift.repair)}
             for drift in status.drift

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from nacosctl.protocol.preview import Preview
+
 FORMAT = 1
 _ENABLED = {"live": True, "standby": False, "retired": False, "rejected": False, "offline": False}
 
@@ -23,6 +25,7 @@ class Intent:
     versions: dict[str, str]
     builds: dict[str, list[str]] = field(default_factory=dict)  # that a live label stands for
     replacing: Replacing | None = None
+    preview: Preview | None = None
 
     def enabled(self, labels: Mapping[str, str], build: str = "") -> bool | None:
         """Whether an instance with these labels should be online; None leaves it to its own settings."""

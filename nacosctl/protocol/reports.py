@@ -21,6 +21,8 @@ class ConsumerReport:
     weights: bool = False
     ramps: bool = False
     warm_up: int = 0
+    previews: bool = False
+    routes: dict[str, int] = field(default_factory=dict)
     busy: Names = field(default_factory=Names)
     ages: dict[str, int] = field(default_factory=dict)
     streams: Names = field(default_factory=Names)
@@ -71,4 +73,7 @@ class ProviderReport:
     shared_work: bool = False
     starting: Names = field(default_factory=Names)
     failed: Names = field(default_factory=Names)
+    previews: bool = False
+    preview: str = ""
+    tagged_calls: dict[str, int] = field(default_factory=dict)
     registrations: list[Registration] = field(default_factory=list)

@@ -51,7 +51,9 @@ def _faulty(fault: str) -> str:
 def call(query: Query) -> str:
     with companion.pick(query.get("service", SERVICE)) as chosen:
         url = f"http://{chosen.instance.address}/hello"
-        return httpx.get(url, headers=chosen.headers, timeout=60, verify=False).raise_for_status().text
+        response = httpx.get(url, headers=chosen.headers, timeout=60, verify=False)
+        chosen.answered(response.headers)
+        return response.raise_for_status().text
 
 
 def ticks() -> Iterator[str]:

@@ -83,6 +83,14 @@ def test_the_same_file_rolls_in_place_and_its_button_undoes_that(teams, system):
     assert (team.serving(), team.shop.states()) == ({"v0", "v1"}, {"restored": "live"})
 
 
+@both
+def test_a_smoke_test_that_cannot_run_stops_the_release(teams, system):
+    team = teams()
+    team.variables["SMOKE_TEST"] = "./ci/smoke-test.sh --all"
+    assert "cannot be previewed: it has no companion" in system(team, 1).start().fails()
+    assert (team.serving(), team.powered_off) == ({"v1"}, [])
+
+
 def test_gitlab_buttons_and_an_outdated_pipeline(teams):
     team = teams()
     old = GitLab(team, 1)

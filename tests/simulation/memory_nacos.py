@@ -75,6 +75,8 @@ class MemoryNacos(Driver):
     def write_config(self, group, data_id, content):
         self._write()
         self._world.configs[data_id] = content
+        if data_id.endswith(".intent"):
+            self._world.previews.append((self._world.now, json.loads(content).get("preview")))
 
     def delete_config(self, group, data_id):
         self._write()
@@ -124,6 +126,10 @@ class MemoryNacos(Driver):
         signals = [int(text.split()[0]) for at, text in self._world.warm_ups if at <= until]
         ramps = {"ramps": True, "warm_up": max(signals, default=0)} if consumer.ramps else {}
         report = {"app": "app", "mark": self._mark(0, until), "list": _digest(tuple(online)), "weights": True}
+        if consumer.previews:
+            offered = len(self._world.offered(until))
+            routes = {self._world.preview(until)["hash"][:12]: offered} if offered else {}
+            report |= {"previews": True, "routes": routes}
         return report | ramps
 
     def _provider(self, process):
@@ -131,6 +137,7 @@ class MemoryNacos(Driver):
         is_online = world.is_online(process, when) or when < process.left_at
         quiet = when - max(process.left_at + process.work, process.started - REACTION)
         state = "online" if is_online else "drained" if quiet >= 0 else "draining"
+        preview = world.preview(when) if process.previews else None
         return {
             "ip": IP,
             "port": process.port,
@@ -141,6 +148,11 @@ class MemoryNacos(Driver):
             "state": state,
             "busy": ["requests"] * (state == "draining"),
             "idle": state == "drained" and quiet >= 60,
+            "previews": process.previews,
+            "preview": preview["hash"][:12] if preview else "",
+            "tagged_calls": {
+                name: sum(at <= when for at in times) for name, times in process.tagged_calls.items()
+            },
         } | process.says
 
 

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field, replace
 
 from nacosctl.model.registry import Instance
-from tests.simulation.scheduler import Scheduler
+from tests.simulation.scheduler import EPOCH, Scheduler
 
 IP = "127.0.0.1"
 KEPT_FOR = 60  # Nacos hands a switch to the next process at its address
@@ -29,6 +29,8 @@ class Process:
     said_goodbye: bool = False
     disturbed: float = -math.inf  # when something other than nacosctl last changed it
     cluster: str = "DEFAULT"
+    previews: bool = True
+    tagged_calls: dict = field(default_factory=dict)
 
     @property
     def version(self):
@@ -43,6 +45,7 @@ class Consumer:
     frozen: tuple = (0, 0)
     started: float = -math.inf
     ramps: bool = True
+    previews: bool = True
 
     def knows_until(self, now):
         start, end = self.frozen
@@ -60,6 +63,7 @@ class World:
         self.marks = []
         self.tells_connections = True
         self.warm_ups = []
+        self.previews = []  # when each intent was written, and its preview
         self.on_write = lambda actor, before, after: None
         self._times, self._lists = [-math.inf], [{}]
         self._switched = {}  # by port: what an operator wrote, and when its address became free
@@ -99,6 +103,20 @@ class World:
 
     def still_call(self, process):
         return [one for one in self.consumers if self.is_online(process, one.knows_until(self.now))]
+
+    def preview(self, when):
+        """The one that was open at that time."""
+        found = next((preview for at, preview in reversed(self.previews) if at <= when), None)
+        return found if found and EPOCH + when < found["until"] else None
+
+    def offered(self, when):
+        preview = self.preview(when)
+        return [
+            process
+            for _, process in self.listed(when).values()
+            if preview and process.companion and process.previews and process.version == preview["version"]
+            if f"{IP}:{process.port}" not in preview.get("left_out", ())
+        ]
 
     def consumer(self, lag, companion=False):
         self.consumers.append(Consumer(next(self._ids), lag, companion))

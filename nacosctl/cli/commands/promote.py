@@ -27,6 +27,7 @@ def promote(call: Call) -> None:
         settings.bake,
         settings.until,
         gates_of(settings),
+        settings.check_preview,
     )
     with call.rollout(warm_up=settings.warm_up) as rollout:
         flow.promote(rollout, request)
@@ -35,7 +36,17 @@ def promote(call: Call) -> None:
 VERB = Verb(
     "promote",
     promote,
-    ("version", "min_instances", "standby", *STEPS, *GATES, *WRITING, *CONFIRMING, "instance"),
+    (
+        "version",
+        "min_instances",
+        "standby",
+        *STEPS,
+        *GATES,
+        "check_preview",
+        *WRITING,
+        *CONFIRMING,
+        "instance",
+    ),
     ["promote", "promote --version v2 --steps 10,50 --bake 2m --max-error-rate 1%", "promote --until 10"],
     {"version": "The new version. Default: the one that has never served alone.", "instance": HIDDEN_HELP},
 )

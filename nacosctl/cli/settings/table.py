@@ -116,6 +116,8 @@ class Settings:
         (), values.url_path, "PATH", "Gate: every new instance answers 2xx.", many=True, private=True)
     check_cmd: tuple[str, ...] = setting(
         (), values.text, "COMMAND", "Gate: this shell command exits 0.", many=True, private=True)
+    check_preview: str | None = setting(
+        None, values.text, "COMMAND", "Gate: this smoke test passes with the header in NACOSCTL_PREVIEW_HEADER.", private=True)
     check_prometheus: str | None = setting(
         None, values.text, "QUERY", "Gate: this query's values stay within --prometheus-min and --prometheus-max.",
         private=True)
@@ -137,6 +139,9 @@ class Settings:
     start_over: bool = flag("Give up an unfinished roll, and begin anew with what is registered.")
     warm_up: float = setting(
         0.0, values.duration, "TIME", "Ramp up the share of each instance that goes online, over this time.")
+
+    for_: float | None = option(None, values.duration, "TIME", "How long the preview lasts. Default: 1h.")
+    end: bool = flag("End the preview.")
 
     to: str | None = option(None, values.version, "VERSION", "Go back to this standby version.")
     ready: bool = flag("Until enough instances are healthy.")
@@ -171,4 +176,4 @@ CONFIRMING = ("assume_after", "require_confirmed", "timed_wait", "watchers", "no
 
 
 def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "--" + name.rstrip("_").replace("_", "-")

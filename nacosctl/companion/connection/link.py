@@ -8,6 +8,7 @@ import re
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
+from contextvars import Context
 from typing import Any, TypeVar
 
 from nacosctl.companion.connection.client import Connection
@@ -49,13 +50,14 @@ class Link:
         return self.connection is None and self._attempts_failed >= len(self.settings.nodes)
 
     def submit(self, job: Coroutine[Any, Any, T]) -> "Future[T]":
-        future = asyncio.run_coroutine_threadsafe(job, self._loop)
+        # Not in the context of the request that happens to start it, which may hold a preview tag.
+        future = Context().run(asyncio.run_coroutine_threadsafe, job, self._loop)
         self._tasks.add(future)
         future.add_done_callback(self._tasks.discard)
         return future
 
     def soon(self, action: Callable[[], object]) -> None:
-        self._loop.call_soon_threadsafe(action)
+        self._loop.call_soon_threadsafe(action, context=Context())
 
     def keep(self, what: str, duty: Duty) -> None:
         """Run `duty` on this connection and each later one, and again whenever it fails."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 from nacosctl.companion.connection.client import Connection, happened
 from nacosctl.companion.connection.link import Link
 from nacosctl.companion.model import Instance
-from nacosctl.protocol import carrier, codec, names, warm_up
+from nacosctl.protocol import carrier, codec, names, preview, warm_up
 from nacosctl.protocol.reports import GOODBYE_KEY, MARK_KEY, ConsumerReport, ProviderReport
 
 STACK = "python"
@@ -30,10 +30,12 @@ class Reporter:
         compose: Callable[[int], ConsumerReport | ProviderReport],
         on_goodbye: Callable[[str], None] = lambda process: None,
         on_warm_up: Callable[[str], None] = lambda signal: None,
+        on_offers: Callable[[list[str]], None] = lambda offers: None,
     ) -> None:
         self._link, self._service = link, report_service
         self._signals = names.signals(group, service)
         self._compose, self._on_goodbye, self._on_warm_up = compose, on_goodbye, on_warm_up
+        self._on_offers = on_offers
         self._here = Instance(*names.report_address(link.process))
         self._mark = self._sequence = 0
         self._changed, self._goodbye_seen = asyncio.Event(), asyncio.Event()
@@ -69,6 +71,9 @@ class Reporter:
             await asyncio.sleep(said_at + _CLUSTER_WAIT - time.monotonic())
 
     def _signalled(self, signals: list[Instance]) -> None:
+        self._on_offers(
+            [str(signal.labels[preview.KEY]) for signal in signals if preview.KEY in signal.labels]
+        )
         for signal in signals:
             self._mark = max(self._mark, _mark(signal.labels))
             if text := signal.labels.get(warm_up.KEY):

@@ -6,14 +6,16 @@ import math
 import random
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from nacosctl.companion.consumer.warm_up import WarmUp
 from nacosctl.companion.model import Instance, NoInstance
+from nacosctl.companion.preview.previewed_instances import PreviewedInstances
+from nacosctl.companion.preview.tag import TAG, Tag
 from nacosctl.companion.streams import STANDING_AFTER
-from nacosctl.protocol import names
+from nacosctl.protocol import names, preview
 from nacosctl.protocol.digest import digest
 
 _FIRST_LIST = 10.0
@@ -41,6 +43,9 @@ class Call:
         """It is a WebSocket or the like, so it holds a switch only until it is a minute old."""
         self._open.is_stream = True
 
+    def answered(self, headers: Mapping[str, str]) -> None:
+        """With the response's headers, a tester is told which versions answered behind this call."""
+
     def close(self) -> None:
         self._calls.pop(self._open, None)
 
@@ -52,6 +57,25 @@ class Call:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class _TaggedCall(Call):
+    __slots__ = ("_service", "_tag")
+
+    def __init__(
+        self,
+        instance: Instance,
+        headers: dict[str, str],
+        calls: dict[_OpenCall, None],
+        service: str,
+        tag: Tag,
+    ) -> None:
+        super().__init__(instance, {**headers, preview.HEADER: tag.header_value}, calls)
+        self._service, self._tag = service, tag
+
+    def answered(self, headers: Mapping[str, str]) -> None:
+        answer = headers.get(preview.ANSWER_HEADER, "")
+        self._tag.heard(self._service, self.instance.labels.get("version", ""), answer)
 
 
 class Usage(NamedTuple):
@@ -66,6 +90,7 @@ class Balancer:
     def __init__(self, service: str, process: str | None, standing_after: float = STANDING_AFTER) -> None:
         """Without a `process` id, calls do not claim to be covered by a report."""
         self.loaded = threading.Event()
+        self.previewed = PreviewedInstances()
         self._service, self._process, self._standing_after = service, process, standing_after
         self._list_due = time.monotonic() + _FIRST_LIST
         self._lock = threading.Lock()
@@ -86,7 +111,11 @@ class Balancer:
 
     def patience(self) -> float:
         """How long a call may wait for the first list. All share one wait, or a hanging Nacos would hold each."""
-        return 0 if self.loaded.is_set() else max(0, self._list_due - time.monotonic())
+        return 0 if self.awaited().is_set() else max(0, self._list_due - time.monotonic())
+
+    def awaited(self) -> threading.Event:
+        """The offers come after the list, and a tagged call that missed them would go to the live version."""
+        return self.previewed.known if TAG.get() else self.loaded
 
     def update(self, instances: Sequence[Instance]) -> None:
         usable = [(each, self._headers(each)) for each in instances if each.healthy and each.weight > 0]
@@ -108,12 +137,17 @@ class Balancer:
 
     def pick(self) -> Call:
         # Choosing and counting are one step, so a call from the old list is never missing from `busy`.
+        tag = TAG.get()
         with self._lock:
+            if tag and (offered := self.previewed.choose(tag)):
+                return _TaggedCall(offered, self._headers(offered), self._calls, self._service, tag)
             if time.monotonic() >= self._reweigh_at:
                 self._weigh()
             if not (bounds := self._bounds):
                 raise NoInstance(f"Cannot call {self._service}: {self._why_empty}.")
             index = bisect.bisect(bounds, random.random() * bounds[-1], 0, len(bounds) - 1)
+            if tag:
+                return _TaggedCall(*self._usable[index], self._calls, self._service, tag)
             return Call(*self._usable[index], self._calls)
 
     def usage(self) -> Usage:

@@ -28,11 +28,18 @@ class Dependency:
         self.balancer = Balancer(service, link.process if link.has_grpc() else None, standing_after)
         self._last_warm_up = 0
         self.reporter = Reporter(
-            link, group, service, names.consumers(group, service), self._report, on_warm_up=self._warm_up
+            link,
+            group,
+            service,
+            names.consumers(group, service),
+            self._report,
+            on_warm_up=self._warm_up,
+            on_offers=self.balancer.previewed.signalled,
         )
         if link.has_grpc():
             link.keep(f"follow {service}", self._follow)
         else:
+            self.balancer.previewed.signalled([])
             link.submit(poll(link, group, service, self.balancer))
 
     async def _follow(self, connection: Connection) -> None:
@@ -73,6 +80,8 @@ class Dependency:
             weights=True,
             ramps=True,
             warm_up=self._last_warm_up,
+            previews=True,
+            routes=self.balancer.previewed.routes(),
             busy=list(ages) if fits else [MORE],
             ages={address: age for address, age in ages.items() if age and fits},
             streams=sorted(streams)[:_MAX_ADDRESSES],

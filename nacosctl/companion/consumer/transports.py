@@ -8,7 +8,7 @@ import httpx
 from nacosctl.companion.consumer.balancer import Call
 from nacosctl.companion.model import NoInstance
 from nacosctl.companion.streams import asks_for_stream, is_stream_type
-from nacosctl.protocol import names
+from nacosctl.protocol import names, preview
 
 
 class Transport(httpx.BaseTransport):
@@ -65,10 +65,13 @@ def _aimed(request: httpx.Request, call: Call) -> httpx.Request:
         aimed.headers[names.CALLER_HEADER] = caller
     else:
         aimed.headers.pop(names.CALLER_HEADER, None)
+    if tag := call.headers.get(preview.HEADER):
+        aimed.headers[preview.HEADER] = tag
     return aimed
 
 
 def _counted(response: httpx.Response, call: Call) -> httpx.Response:
+    call.answered(response.headers)
     if is_stream_type(response.headers.get("Content-Type", "")):
         call.mark_as_stream()
     if response.is_closed:

@@ -13,6 +13,7 @@ class Identity:
     enabled: bool
     build: str
     fixed_port: bool
+    version: str = ""
 
     def check(self) -> None:
         instance = self.instance

@@ -19,6 +19,7 @@ class IntentWatch:
     def __init__(self, settings: Settings, identity: Identity) -> None:
         self.wanted: bool | None = None
         self.canary = self.any_canary = False
+        self.last = Intent(FORMAT, "", {})
         self.error = ""
         self.answered = False
         """Whether the last read got Nacos's word. A refusal or a malformed intent is that; a server error is not."""
@@ -57,6 +58,7 @@ class IntentWatch:
 
     def _take(self, intent: Intent) -> bool | None:
         labels, build = self._identity.instance.labels, self._identity.build
+        self.last = intent
         held = intent.holds(self._identity.instance.address, build, time.time())
         self.canary = not held and intent.versions.get(labels.get(intent.version_key, "")) == "canary"
         self.any_canary = "canary" in intent.versions.values()

@@ -11,6 +11,7 @@ from nacosctl.companion.connection.link import Link
 from nacosctl.companion.connection.reporter import STACK, Reporter
 from nacosctl.companion.log import log
 from nacosctl.companion.model import StateEvent
+from nacosctl.companion.preview.own_preview import OwnPreview
 from nacosctl.companion.provider.callbacks import Callbacks
 from nacosctl.companion.provider.caller_names import CallerNames
 from nacosctl.companion.provider.callers import MAX_CALLERS
@@ -37,6 +38,7 @@ class Provider:
         link: Link,
         identity: Identity,
         requests: Requests,
+        preview: OwnPreview,
         not_held: Callable[[], Iterable[str]],
         readiness_timeout: float,
     ) -> None:
@@ -47,6 +49,8 @@ class Provider:
         )
         self.presence = Presence(link, identity, self.reporter.is_rnacos, self._changed)
         self.readiness = Readiness(identity, readiness_timeout)
+        self.preview = preview
+        preview.registered_as(identity)
         self.caller_names = CallerNames(group, service, requests.callers)
         self.staying = SharedFact("staying", service, instance.address)
         self.offline_at = self.online_at = time.monotonic()
@@ -67,6 +71,7 @@ class Provider:
         self.link.keep(f"register with {self.identity.service}", self.presence.run)
         self.link.keep(f"report as an instance of {self.identity.service}", self.reporter.run)
         self.link.keep("learn the names of callers", self.caller_names.run)
+        self.link.keep("offer this instance for a preview", self.preview.offer)
         self.link.submit(self.presence.outlast_outage())
         self.link.submit(self.readiness.watch(self.link, self.presence))
         self.link.submit(self._keep_siblings_informed())
@@ -102,6 +107,7 @@ class Provider:
 
     def _changed(self) -> None:
         online, address = self.presence.online, self.identity.instance.address
+        self.preview.follow(self.presence.intent.last, self._leaving)
         if online is None:
             return
         if online != self._online:
@@ -179,6 +185,9 @@ class Provider:
             shared_work=self._shares_work,
             starting=_listed(name for name, why in unstarted.items() if not why),
             failed=_listed(f"{name}: {why}" for name, why in unstarted.items() if why),
+            previews=self.identity.fixed_port,
+            preview=self.preview.id,
+            tagged_calls=self.preview.tagged_calls(),
             **self.requests.outcomes.counts()._asdict(),
         )
         return fitted(report)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from nacosctl.companion.preview.tag import TAG, Tag
 from nacosctl.companion.provider.callers import Callers
 from nacosctl.companion.provider.outcomes import Outcomes
 from nacosctl.companion.streams import STANDING_AFTER
@@ -15,6 +16,7 @@ class Request:
     caller: str
     began: float
     is_stream: bool
+    tag: Tag | None = None
     failed: bool = False
     handled: bool = False
     answered_at: float | None = None
@@ -43,9 +45,10 @@ class Requests:
         self._open: dict[Request, None] = {}
 
     def begin(self, header: str, peer: str, is_stream: bool = False) -> Request:
-        request = Request("", self._clock(), is_stream)
+        request = Request("", self._clock(), is_stream, TAG.get())
         self._open[request] = None
-        request.caller = self.callers.called(header, peer)
+        if not (request.tag and request.tag.reached):  # that caller did not take it from a list
+            request.caller = self.callers.called(header, peer)
         return request
 
     def answered(self, request: Request) -> None:
@@ -53,11 +56,11 @@ class Requests:
 
     def end(self, request: Request) -> None:
         now = self._clock()
-        if not self._is_standing(request, now):
+        if request.caller and not self._is_standing(request, now):
             self.callers.answered(request.caller)
         # Only now, so that the request is always seen in flight or among the calling.
         self._open.pop(request, None)
-        if self.outcomes.counting:
+        if self.outcomes.counting and not (request.tag and request.tag.proven):
             seconds = None if request.is_stream else (request.answered_at or now) - request.began
             self.outcomes.add(request.failed, request.handled, seconds)
 

@@ -1,6 +1,7 @@
 package io.nacosctl.spring.consumer;
 
 import com.alibaba.cloud.nacos.NacosServiceInstance;
+import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.support.Threads;
 import java.util.Collections;
 import java.util.HashMap;
@@ -75,6 +76,13 @@ final class ByWeight implements ServiceInstanceListSupplier, SelectedInstanceCal
             dependency.distrust(Doubt.UNCOUNTED_CLIENT);
           } else {
             call.chosenByStock = true;
+            // With no live instance the balancer would fail before the call gets to the preview.
+            Instance previewed =
+                call.tag != null && dependency.list().usable.isEmpty() ? call.previewed() : null;
+            if (previewed != null) {
+              return Flux.just(
+                  Collections.singletonList(TaggedCalls.asListed(previewed, dependency)));
+            }
           }
           return balancer == Balancer.IS_OVERRULED ? instances : instances.map(this::weigh);
         });

@@ -1,9 +1,14 @@
 package io.nacosctl.spring.consumer;
 
+import com.alibaba.nacos.api.naming.pojo.Instance;
+import io.nacosctl.spring.preview.PreviewTag;
+import io.nacosctl.spring.protocol.Names;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.springframework.cloud.client.ServiceInstance;
 import org.springframework.cloud.client.loadbalancer.LoadBalancerUriTools;
@@ -24,6 +29,10 @@ final class Call {
   /** Whether one of Spring's own balancers has chosen from the live list. */
   volatile boolean chosenByStock;
 
+  /** Null for an ordinary call. */
+  volatile PreviewTag tag;
+
+  private Instance previewed;
   private final Claim claim = new Claim(this);
   private boolean maySend = true;
   private Attempt inFlight;
@@ -33,6 +42,19 @@ final class Call {
     // In this order, a report has either seen the claim or is no newer than the claim's list.
     dependency.claims.add(claim);
     choosing();
+  }
+
+  Call tagged(PreviewTag tag) {
+    this.tag = tag;
+    return this;
+  }
+
+  /** The instance that the next attempt goes to, whatever the balancer chooses; else null. */
+  synchronized Instance previewed() {
+    if (previewed == null && tag != null) {
+      previewed = dependency.previewed.choose(tag);
+    }
+    return previewed;
   }
 
   /** The balancer is about to read the list, perhaps for a retry. */
@@ -48,9 +70,13 @@ final class Call {
    */
   synchronized Attempt send(URI chosen) {
     if (dependency.service.equals(chosen.getHost())) {
-      return new Attempt(chosen, null); // no balancer has taken it up
+      return new Attempt(chosen, null, null); // no balancer has taken it up
     }
     dependency.called(chosenByStock);
+    if (tag != null && previewed() != null) {
+      return sendToPreview(chosen);
+    }
+    boolean fromNacos = true;
     URI uri = chosen;
     String authority = uri.getHost() + ":" + uri.getPort();
     Target target;
@@ -61,6 +87,7 @@ final class Call {
         target = dependency.removed.find(authority);
         if (target == null) {
           target = dependency.unlisted(authority);
+          fromNacos = false;
         } else if (dependency.isVouchedFor()) {
           ServiceInstance substitute = dependency.removed.substituteFor(target, list);
           if (substitute != null) {
@@ -73,7 +100,21 @@ final class Call {
       }
       claim.sentTo(target.address);
     }
-    inFlight = new Attempt(uri, dependency.isVouchedFor() ? target.header : null);
+    inFlight =
+        new Attempt(
+            uri,
+            dependency.isVouchedFor() ? target.header : null,
+            tag != null && fromNacos ? target : null);
+    return inFlight;
+  }
+
+  private Attempt sendToPreview(URI chosen) {
+    Target target = dependency.target(previewed);
+    URI uri =
+        LoadBalancerUriTools.reconstructURI(TaggedCalls.asListed(previewed, dependency), chosen);
+    previewed = null;
+    claim.sentTo(target.address);
+    inFlight = new Attempt(uri, dependency.isVouchedFor() ? target.header : null, target);
     return inFlight;
   }
 
@@ -105,11 +146,46 @@ final class Call {
     /** The caller header's value, or null to send none. */
     final String header;
 
+    /**
+     * Where the tag goes along. Null for an ordinary call, and for a host that Nacos never named.
+     */
+    private final Target tagged;
+
     private boolean opened;
 
-    private Attempt(URI uri, String header) {
+    private Attempt(URI uri, String header, Target tagged) {
       this.uri = uri;
       this.header = header;
+      this.tagged = tagged;
+    }
+
+    boolean addsHeaders() {
+      return header != null || tagged != null;
+    }
+
+    void addHeaders(BiConsumer<String, String> set) {
+      if (header != null) {
+        set.accept(Names.CALLER_HEADER, header);
+      }
+      if (tagged != null) {
+        set.accept(PreviewTag.HEADER, tag.headerValue());
+      }
+    }
+
+    /** The same, for a request whose headers an earlier attempt has had. */
+    void replaceHeaders(BiConsumer<String, String> set) {
+      if (tag != null && tagged == null) {
+        set.accept(PreviewTag.HEADER, "");
+      }
+      addHeaders(set);
+    }
+
+    /** Tells a tester which versions have answered. */
+    void heard(UnaryOperator<String> responseHeaders) {
+      if (tagged != null) {
+        tag.heard(
+            dependency.service, tagged.version(), responseHeaders.apply(PreviewTag.ANSWER_HEADER));
+      }
     }
 
     /** The headers have come, with this content type or with none. */

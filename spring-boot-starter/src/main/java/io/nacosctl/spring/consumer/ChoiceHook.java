@@ -1,5 +1,6 @@
 package io.nacosctl.spring.consumer;
 
+import io.nacosctl.spring.preview.PreviewTag;
 import java.util.Map;
 import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.cloud.client.loadbalancer.Request;
@@ -31,7 +32,8 @@ final class ChoiceHook extends ClientHook {
       dependency.distrust(Doubt.UNCOUNTED_CLIENT);
       return invocation.proceed();
     }
-    Call.CURRENT.set(slot.open(dependency));
+    PreviewTag tag = TaggedCalls.await(dependency);
+    Call.CURRENT.set(slot.open(dependency).tagged(tag));
     try {
       return invocation.proceed();
     } finally {

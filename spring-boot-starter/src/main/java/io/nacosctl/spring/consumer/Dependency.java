@@ -6,6 +6,7 @@ import io.nacosctl.spring.nacos.Channel;
 import io.nacosctl.spring.nacos.Companion;
 import io.nacosctl.spring.nacos.Role;
 import io.nacosctl.spring.nacos.Session;
+import io.nacosctl.spring.preview.PreviewedInstances;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Report;
 import io.nacosctl.spring.support.Threads;
@@ -41,6 +42,7 @@ final class Dependency implements Role {
   final Set<Claim> claims = ConcurrentHashMap.newKeySet();
   final RemovedInstances removed = new RemovedInstances();
   final WarmUp warmUp = new WarmUp();
+  final PreviewedInstances previewed = new PreviewedInstances();
   final CompletableFuture<Void> firstList = new CompletableFuture<>();
 
   private final Companion companion;
@@ -111,6 +113,10 @@ final class Dependency implements Role {
       watching = false;
       channel.wake();
     }
+  }
+
+  Target target(Instance previewed) {
+    return new Target(companion.process, previewed);
   }
 
   /** A call is going to an address that Nacos has not listed so far. */
@@ -188,6 +194,11 @@ final class Dependency implements Role {
   }
 
   @Override
+  public void previews(Set<String> offers) {
+    previewed.signalled(offers);
+  }
+
+  @Override
   public void describe(Report report) {
     InstanceList current = list;
     unlisted.keySet().removeIf(each -> current.find(each) != null || removed.find(each) != null);
@@ -204,7 +215,9 @@ final class Dependency implements Role {
         .with("watching", watching)
         .with("ramps", honoursWeights && !ownBalancer)
         .with("warm_up", warmUp.lastSignal() > 0 ? warmUp.lastSignal() : null)
+        .with("previews", doubt == null)
         .with("avoids_label", avoidedLabel);
+    previewed.describe(report);
     if (doubt == null) {
       report.with("list", current.digest).with("weights", honoursWeights && !ownBalancer);
     } else {

@@ -4,7 +4,6 @@ import feign.Client;
 import feign.Request;
 import feign.Response;
 import io.nacosctl.spring.consumer.Call.Attempt;
-import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.support.Fields;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -45,7 +44,7 @@ final class FeignHook extends ClientHook {
     String service = origin((Request) invocation.getArguments()[0]).getHost();
     return service == null
         ? invocation.proceed()
-        : proceed(invocation, dependencies.get(service).open());
+        : proceed(invocation, TaggedCalls.open(dependencies.get(service)));
   }
 
   private static Response send(Client http, Request request, Request.Options options)
@@ -74,10 +73,11 @@ final class FeignHook extends ClientHook {
 
   private static Request addressed(Request request, URI origin, Attempt attempt) {
     Map<String, Collection<String>> headers = new LinkedHashMap<>(request.headers());
-    if (attempt.header != null) {
-      headers.keySet().removeIf(Names.CALLER_HEADER::equalsIgnoreCase);
-      headers.put(Names.CALLER_HEADER, Collections.singletonList(attempt.header));
-    }
+    attempt.addHeaders(
+        (name, value) -> {
+          headers.keySet().removeIf(name::equalsIgnoreCase);
+          headers.put(name, Collections.singletonList(value));
+        });
     return Request.create(
         request.httpMethod(),
         attempt.uri + request.url().substring(origin.toString().length()),
@@ -88,6 +88,8 @@ final class FeignHook extends ClientHook {
   }
 
   private static Response untilRead(Response response, Attempt attempt) throws IOException {
+    attempt.heard(
+        name -> String.join(",", response.headers().getOrDefault(name, Collections.emptyList())));
     Response.Body body = response.body();
     if (body == null || body.isRepeatable()) {
       attempt.finish();

@@ -6,7 +6,7 @@ import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.G
 import static org.springframework.cloud.gateway.support.ServerWebExchangeUtils.GATEWAY_SCHEME_PREFIX_ATTR;
 
 import io.nacosctl.spring.consumer.Call.Attempt;
-import io.nacosctl.spring.protocol.Names;
+import io.nacosctl.spring.preview.PreviewTag;
 import java.net.URI;
 import java.util.Arrays;
 import java.util.List;
@@ -63,8 +63,17 @@ final class GatewayFilters {
           if (service == null || open != null && open.dependency.service.equals(service)) {
             return chain.filter(exchange);
           }
-          Call call = slot.open(dependencies.get(service));
-          return chain.filter(exchange).contextWrite(context -> context.put(Call.class, call));
+          Dependency dependency = dependencies.get(service);
+          PreviewTag tag = exchange.getAttribute(PreviewTag.ATTRIBUTE);
+          return TaggedCalls.whenRoutable(
+              tag,
+              dependency,
+              () -> {
+                Call call = slot.open(dependency).tagged(tag);
+                return chain
+                    .filter(exchange)
+                    .contextWrite(context -> context.put(Call.class, call));
+              });
         });
   }
 
@@ -88,18 +97,20 @@ final class GatewayFilters {
     exchange.getAttributes().put(ATTEMPT, attempt);
     exchange.getAttributes().put(GATEWAY_REQUEST_URL_ATTR, attempt.uri);
     ServerWebExchange marked =
-        attempt.header == null
+        !attempt.addsHeaders() && exchange.getAttribute(PreviewTag.ATTRIBUTE) == null
             ? exchange
             : exchange
                 .mutate()
-                .request(each -> each.headers(all -> all.set(Names.CALLER_HEADER, attempt.header)))
+                .request(each -> each.headers(all -> attempt.replaceHeaders(all::set)))
                 .build();
     return chain
         .filter(marked)
         .doOnSuccess(
-            headersCame ->
-                attempt.answered(
-                    exchange.getResponse().getHeaders().getFirst(HttpHeaders.CONTENT_TYPE)));
+            headersCame -> {
+              HttpHeaders headers = exchange.getResponse().getHeaders();
+              attempt.answered(headers.getFirst(HttpHeaders.CONTENT_TYPE));
+              attempt.heard(headers::getFirst);
+            });
   }
 
   private static boolean isSameInstance(URI one, URI other) {

@@ -1,7 +1,6 @@
 package io.nacosctl.spring.consumer;
 
 import io.nacosctl.spring.consumer.Call.Attempt;
-import io.nacosctl.spring.protocol.Names;
 import jakarta.servlet.ServletRequestEvent;
 import jakarta.servlet.ServletRequestListener;
 import java.lang.reflect.Method;
@@ -56,16 +55,15 @@ final class GatewayMvcHook extends ClientHook {
     }
     URI chosen = (URI) get(getUri, request);
     Attempt attempt = call.send(chosen);
-    if (attempt.header != null) {
-      ((HttpMessage) request).getHeaders().set(Names.CALLER_HEADER, attempt.header);
-    }
+    attempt.replaceHeaders(((HttpMessage) request).getHeaders()::set);
     if (attempt.uri != chosen) {
       invocation.getArguments()[0] = addressed(request, attempt.uri);
     }
     try {
       Object response = invocation.proceed();
-      attempt.answered(
-          ((HttpHeaders) get(responseHeaders, response)).getFirst(HttpHeaders.CONTENT_TYPE));
+      HttpHeaders headers = (HttpHeaders) get(responseHeaders, response);
+      attempt.answered(headers.getFirst(HttpHeaders.CONTENT_TYPE));
+      attempt.heard(headers::getFirst);
       return response;
     } catch (Throwable e) {
       slot.clear(); // a fallback may go on to a fixed address

@@ -1,7 +1,6 @@
 package io.nacosctl.spring.consumer;
 
 import io.nacosctl.spring.consumer.Call.Attempt;
-import io.nacosctl.spring.protocol.Names;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.InvocationTargetException;
@@ -42,7 +41,7 @@ final class RestHook extends ClientHook {
     if (service == null) {
       return invocation.proceed();
     }
-    Call call = dependencies.get(service).open();
+    Call call = TaggedCalls.open(dependencies.get(service));
     ClientHttpRequestExecution next = (ClientHttpRequestExecution) arguments[2];
     arguments[2] = (ClientHttpRequestExecution) (request, body) -> send(call, request, body, next);
     return proceed(invocation, call);
@@ -53,9 +52,7 @@ final class RestHook extends ClientHook {
       throws IOException {
     Attempt attempt = call.send(balanced.getURI());
     HttpRequest request = new Addressed(balanced, attempt.uri);
-    if (attempt.header != null) {
-      request.getHeaders().set(Names.CALLER_HEADER, attempt.header);
-    }
+    attempt.replaceHeaders(request.getHeaders()::set);
     try {
       return untilClosed(next.execute(request, body), attempt);
     } catch (IOException | RuntimeException e) {
@@ -67,6 +64,7 @@ final class RestHook extends ClientHook {
   /** A proxy, since the interface's methods differ between Spring 5 and 6. */
   private static ClientHttpResponse untilClosed(ClientHttpResponse response, Attempt attempt) {
     attempt.answered(response.getHeaders().getFirst(HttpHeaders.CONTENT_TYPE));
+    attempt.heard(response.getHeaders()::getFirst);
     attempt.unread();
     return (ClientHttpResponse)
         Proxy.newProxyInstance(

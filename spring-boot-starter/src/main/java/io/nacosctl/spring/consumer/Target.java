@@ -26,6 +26,11 @@ final class Target {
     this.weight = weight;
   }
 
+  /** Null if it has no such label. */
+  String version() {
+    return labels.get("version");
+  }
+
   /**
    * How unlike two instances are to a balancer that routes by label. A label that only one of them
    * has, such as a developer's tag, counts for more than any number of differing values.

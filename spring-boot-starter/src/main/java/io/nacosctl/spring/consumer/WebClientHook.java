@@ -1,7 +1,7 @@
 package io.nacosctl.spring.consumer;
 
 import io.nacosctl.spring.consumer.Call.Attempt;
-import io.nacosctl.spring.protocol.Names;
+import io.nacosctl.spring.preview.PreviewTag;
 import org.aopalliance.intercept.MethodInvocation;
 import org.springframework.cloud.client.loadbalancer.reactive.LoadBalancedExchangeFilterFunction;
 import org.springframework.http.HttpHeaders;
@@ -35,15 +35,24 @@ final class WebClientHook extends ClientHook {
     if (service == null) {
       return invocation.proceed();
     }
-    return Mono.defer(
-        () -> {
-          Call call = dependencies.get(service).open();
-          return Mono.defer(() -> balancer.filter(request, balanced -> send(call, balanced, next)))
-              .doOnSuccess(response -> call.chosen())
-              .doOnError(error -> call.end())
-              .doOnCancel(call::cancel)
-              .contextWrite(context -> context.put(Call.class, call));
+    return Mono.deferContextual(
+        context -> {
+          Dependency dependency = dependencies.get(service);
+          PreviewTag tag = context.getOrDefault(PreviewTag.class, null);
+          return TaggedCalls.whenRoutable(
+              tag,
+              dependency,
+              () -> balanced(dependency.open().tagged(tag), balancer, request, next));
         });
+  }
+
+  private static Mono<ClientResponse> balanced(
+      Call call, ExchangeFilterFunction balancer, ClientRequest request, ExchangeFunction next) {
+    return Mono.defer(() -> balancer.filter(request, balanced -> send(call, balanced, next)))
+        .doOnSuccess(response -> call.chosen())
+        .doOnError(error -> call.end())
+        .doOnCancel(call::cancel)
+        .contextWrite(context -> context.put(Call.class, call));
   }
 
   private static Mono<ClientResponse> send(
@@ -56,14 +65,15 @@ final class WebClientHook extends ClientHook {
 
   private static ClientRequest addressed(ClientRequest balanced, Attempt attempt) {
     ClientRequest.Builder request = ClientRequest.from(balanced).url(attempt.uri);
-    if (attempt.header != null) {
-      request.headers(all -> all.set(Names.CALLER_HEADER, attempt.header));
+    if (attempt.addsHeaders()) {
+      request.headers(all -> attempt.addHeaders(all::set));
     }
     return request.build();
   }
 
   private static ClientResponse untilRead(ClientResponse response, Attempt attempt) {
     attempt.answered(response.headers().asHttpHeaders().getFirst(HttpHeaders.CONTENT_TYPE));
+    attempt.heard(response.headers().asHttpHeaders()::getFirst);
     attempt.unread();
     return response
         .mutate()

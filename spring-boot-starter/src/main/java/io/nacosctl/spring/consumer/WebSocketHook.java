@@ -44,10 +44,10 @@ final class WebSocketHook extends ClientHook {
               routed.dependency::open,
               call -> {
                 call.chosenByStock = routed.chosenByStock;
-                Attempt attempt = call.send(url);
+                Attempt attempt = call.tagged(routed.tag).send(url);
                 attempt.markStream();
                 if (attempt.uri != url) {
-                  headers.set(Names.CALLER_HEADER, attempt.header);
+                  attempt.replaceHeaders(headers::set);
                 }
                 return client.execute(attempt.uri, headers, handler);
               },

@@ -13,6 +13,7 @@ import io.nacosctl.spring.support.Loop;
 import io.nacosctl.spring.support.Threads;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -32,6 +33,7 @@ public final class Channel {
   private final String reportId;
   private final Role role;
   private final Signals signals;
+  private final Offer offer;
   private final Reporter reporter;
   private final Loop loop;
   private final FailureLog reading;
@@ -57,6 +59,7 @@ public final class Channel {
     this.role = role;
     Names names = new Names(group, service);
     signals = new Signals(names, this::refresh, role::goodbye, role::warmUp);
+    offer = new Offer(names);
     String reportService = role.reportService(names);
     reportId = companion.companions.reportId(companion.namespace(), reportService);
     reporter = new Reporter(reportId, reportService);
@@ -189,10 +192,16 @@ public final class Channel {
     if (!signals.isJoined(session)) {
       signals.join(session);
     }
-    if (Threads.now() >= nextSignals || mustPoll()) {
+    offer.keep(leaving ? null : role.offer(), session);
+    if (Threads.now() >= nextSignals || mustPoll() || signals.mayOffersHaveChanged()) {
+      Set<String> offers = signals.offers();
       nextSignals = Threads.now() + SAFETY_POLL_MS;
       if (signals.read(session)) {
         refresh();
+      }
+      role.previews(signals.offers());
+      if (!offers.equals(signals.offers())) {
+        wake();
       }
     }
     if (leaving && !goodbyeDone) {

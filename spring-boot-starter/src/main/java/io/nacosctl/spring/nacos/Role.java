@@ -5,6 +5,7 @@ import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Report;
 import java.util.List;
+import java.util.Set;
 
 /** What this process is to a service: its consumer or its provider. */
 public interface Role {
@@ -21,6 +22,14 @@ public interface Role {
 
   /** Instances are going online cold. May come from any thread, and more than once. */
   default void warmUp(String signal) {}
+
+  /** The signals of all the instances that are offered for a preview. */
+  default void previews(Set<String> offers) {}
+
+  /** This instance's own such signal; null for none. */
+  default String offer() {
+    return null;
+  }
 
   /** Whether it only follows the service, so that nothing depends on a quick list. */
   default boolean isWatching() {

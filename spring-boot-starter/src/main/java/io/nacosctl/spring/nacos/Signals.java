@@ -8,11 +8,16 @@ import com.alibaba.nacos.api.naming.pojo.Instance;
 import io.nacosctl.spring.protocol.Names;
 import io.nacosctl.spring.protocol.Part;
 import io.nacosctl.spring.support.Threads;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
-/** A service's marks, goodbyes and warm-ups. */
+/** A service's marks, goodbyes, warm-ups and offers for a preview. */
 final class Signals {
   private static final String MARK = "mark";
   private static final String GOODBYE = "goodbye";
@@ -26,6 +31,8 @@ final class Signals {
   private final Consumer<String> onWarmUp;
   private final EventListener listener;
   private final AtomicLong mark = new AtomicLong();
+  private final AtomicBoolean offersChanged = new AtomicBoolean();
+  private volatile Set<String> offers = Collections.emptySet();
   private NamingService subscribed;
   private boolean saidGoodbye;
   private long saidAt;
@@ -37,8 +44,15 @@ final class Signals {
     // Taken from the push itself: a goodbye is gone by the time that one could ask for it.
     this.listener =
         event -> {
-          if (event instanceof NamingEvent && take(((NamingEvent) event).getInstances())) {
-            onMark.run();
+          if (event instanceof NamingEvent) {
+            List<Instance> pushed = ((NamingEvent) event).getInstances();
+            // Offers are read from the server, so that a late push cannot bring an ended one back.
+            if (!offers.isEmpty() || !offersIn(pushed).isEmpty()) {
+              offersChanged.set(true);
+            }
+            if (take(pushed) || offersChanged.get()) {
+              onMark.run();
+            }
           }
         };
   }
@@ -58,7 +72,26 @@ final class Signals {
 
   /** Whether there is a new mark. */
   boolean read(Session session) throws NacosException {
-    return take(session.query(service, Names.GROUP));
+    offersChanged.set(false);
+    List<Instance> signals = session.query(service, Names.GROUP);
+    offers = offersIn(signals);
+    return take(signals);
+  }
+
+  /** As last read. */
+  Set<String> offers() {
+    return offers;
+  }
+
+  boolean mayOffersHaveChanged() {
+    return offersChanged.get();
+  }
+
+  private static Set<String> offersIn(List<Instance> signals) {
+    return signals.stream()
+        .map(each -> each.getMetadata().get(Offer.KEY))
+        .filter(Objects::nonNull)
+        .collect(Collectors.toSet());
   }
 
   /** Whether the goodbye has stood for long enough. It vanishes with the connection. */

@@ -11,10 +11,16 @@ final class Sha256 {
 
   /** The first bytes of the hash, big-endian. */
   static long prefix(String text, int bytes) {
+    return new BigInteger(1, Arrays.copyOf(of(text), bytes)).longValue();
+  }
+
+  static String hex(String text) {
+    return String.format("%064x", new BigInteger(1, of(text)));
+  }
+
+  private static byte[] of(String text) {
     try {
-      byte[] hash =
-          MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
-      return new BigInteger(1, Arrays.copyOf(hash, bytes)).longValue();
+      return MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
     } catch (NoSuchAlgorithmException e) {
       throw new IllegalStateException("Every Java has SHA-256", e);
     }

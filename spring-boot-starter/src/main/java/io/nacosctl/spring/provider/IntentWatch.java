@@ -8,6 +8,7 @@ import com.alibaba.nacos.api.exception.NacosException;
 import io.nacosctl.spring.nacos.NacosClient;
 import io.nacosctl.spring.protocol.Intent;
 import io.nacosctl.spring.protocol.Names;
+import io.nacosctl.spring.protocol.Preview;
 import io.nacosctl.spring.support.FailureLog;
 import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.support.Loop;
@@ -53,6 +54,7 @@ final class IntentWatch {
   private volatile Intent entry = Intent.NONE;
   private volatile String error = "";
   private volatile boolean hasCanary;
+  private volatile Preview preview = Preview.NONE;
 
   /** Whether Nacos has ever answered, be it with a refusal. */
   private volatile boolean answered;
@@ -134,6 +136,11 @@ final class IntentWatch {
     return error.isEmpty() ? entry : null;
   }
 
+  /** As last read. */
+  Preview preview() {
+    return preview;
+  }
+
   /** Why the last read failed; empty if it did not. */
   String error() {
     return error;
@@ -156,13 +163,14 @@ final class IntentWatch {
   }
 
   private long read() {
-    List<Object> before = Arrays.asList(entry, error, hasCanary);
+    List<Object> before = Arrays.asList(entry, error, hasCanary, preview.toString());
     long next = SAFETY_POLL_MS;
     try {
       // Unlike getConfig, this fails where that would quietly answer from a snapshot on disk.
       String json = config().getConfigAndSignListener(dataId, Names.GROUP, TIMEOUT_MS, listener);
       entry = entryIn(json);
       hasCanary = Intent.hasCanary(json);
+      preview = Preview.of(json, identity.labels, identity.address);
       error = "";
       lastAnswered = true;
       failures.over();
@@ -184,7 +192,7 @@ final class IntentWatch {
       triedDisk = true;
       entry = lastOnDisk();
     }
-    if (!before.equals(Arrays.asList(entry, error, hasCanary))) {
+    if (!before.equals(Arrays.asList(entry, error, hasCanary, preview.toString()))) {
       onChange.forEach(Runnable::run);
     }
     return next;

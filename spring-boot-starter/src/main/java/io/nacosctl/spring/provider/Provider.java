@@ -70,6 +70,7 @@ final class Provider implements Role {
   @Override
   public boolean accept(List<Instance> listed, Session session) throws NacosException {
     requests.countOutcomes(intent.hasCanary());
+    requests.preview.follow(intent.preview(), identity.address);
     workSwitch.update();
     boolean listedOnline = false;
     // A lock of its own, since this may wait for Nacos and leaving must not.
@@ -151,7 +152,13 @@ final class Provider implements Role {
   }
 
   @Override
+  public String offer() {
+    return leaving ? null : requests.preview.offer();
+  }
+
+  @Override
   public void describe(Report report) {
+    requests.preview.describe(report);
     identity.describe(report);
     workSwitch.describe(report);
     registrations.describe(identity, report);

@@ -4,6 +4,7 @@ import io.nacosctl.spring.ConditionalOnNacosProvider;
 import io.nacosctl.spring.NacosctlProperties;
 import io.nacosctl.spring.nacos.Companion;
 import io.nacosctl.spring.nacos.InlineListener;
+import io.nacosctl.spring.preview.OwnPreview;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -39,10 +40,12 @@ public class ProviderAutoConfiguration {
   }
 
   @Bean
-  Requests nacosctlRequests(Environment environment, NacosctlProperties settings) {
+  Requests nacosctlRequests(
+      Environment environment, NacosctlProperties settings, OwnPreview preview) {
     return new Requests(
         new Management(environment, settings.getManagementPaths()),
-        settings.getStandingStreamAfter());
+        settings.getStandingStreamAfter(),
+        preview);
   }
 
   @Bean

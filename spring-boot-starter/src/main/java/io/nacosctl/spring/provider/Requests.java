@@ -1,5 +1,7 @@
 package io.nacosctl.spring.provider;
 
+import io.nacosctl.spring.preview.OwnPreview;
+import io.nacosctl.spring.preview.PreviewTag;
 import io.nacosctl.spring.provider.Callers.Caller;
 import io.nacosctl.spring.provider.Outcomes.Kind;
 import io.nacosctl.spring.support.Threads;
@@ -35,6 +37,7 @@ final class Requests {
   final Callers callers = new Callers();
   final Management management;
   final WebSockets webSockets;
+  final OwnPreview preview;
 
   /** Null unless the service has a canary. */
   volatile Outcomes outcomes;
@@ -44,7 +47,8 @@ final class Requests {
   private volatile String address = "";
   private volatile Runnable onNewCaller = () -> {};
 
-  Requests(Management management, Duration standingAfter) {
+  Requests(Management management, Duration standingAfter, OwnPreview preview) {
+    this.preview = preview;
     this.management = management;
     this.standingAfter = standingAfter.toMillis();
     this.webSockets = new WebSockets(this.standingAfter);
@@ -63,10 +67,13 @@ final class Requests {
       Supplier<String> answerType) {
     boolean reports = Callers.isFor(address, callerHeader);
     long now = Threads.now();
-    Caller caller = callers.called(reports ? callerHeader : peer.get(), reports, now);
+    Caller caller =
+        preview.isFor(headers)
+            ? null
+            : callers.called(reports ? callerHeader : peer.get(), reports, now);
     Request request = new Request(caller, now, headers, answerType);
     open.add(request);
-    if (caller.isNews()) {
+    if (caller != null && caller.isNews()) {
       caller.seenAt(peer.get());
       onNewCaller.run();
     }
@@ -96,7 +103,9 @@ final class Requests {
   }
 
   final class Request {
+    /** Null for a preview call, whose caller took this instance from no list. */
     private final Caller caller;
+
     private final long since;
     private final UnaryOperator<String> headers;
     private final Supplier<String> answerType;
@@ -118,6 +127,10 @@ final class Requests {
         return;
       }
       counted = true;
+      PreviewTag tag = (PreviewTag) attributes.apply(PreviewTag.ATTRIBUTE);
+      if (tag != null && tag.isProven()) {
+        return;
+      }
       if (!isStream()) {
         into.took(Threads.now() - since);
       }
@@ -131,7 +144,7 @@ final class Requests {
     }
 
     void end() {
-      if (!isStanding(Threads.now())) {
+      if (caller != null && !isStanding(Threads.now())) {
         caller.answered(Threads::now);
       }
       open.remove(this);

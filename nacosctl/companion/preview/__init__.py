@@ -1,0 +1,1 @@
+"""Routing tagged calls to a previewed version, and passing the tag on."""
