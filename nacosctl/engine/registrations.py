@@ -21,6 +21,7 @@ from nacosctl.planning.same_process import Clue
 from nacosctl.planning.selection import Selection
 from nacosctl.protocol import names
 from nacosctl.protocol.reports import MORE
+from nacosctl.store.record import UnreadableRecord
 
 SAMPLE = 4  # of its versions, one instance each is asked what else its connection has registered
 
@@ -185,6 +186,12 @@ class _Search:
                     f"These processes are also registered as {scope.service}. {denial.message}",
                     f"{denial.hint} To leave that one as it is, pass --alone.".strip(),
                 ) from None
+            except UnreadableRecord as failure:
+                # Its `forget` would otherwise be printed for the service that was named.
+                failure.run += ("--group", scope.service.group, "--service", scope.service.name) * bool(
+                    failure.run
+                )
+                raise
             self.found.scopes[scope.service] = scope
 
         each(take, scopes)

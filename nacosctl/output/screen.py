@@ -122,8 +122,7 @@ class Screen:
             **self.scope_flags,
             **({"service": ["--service", str(command.service)]} if command.service else {}),
         }
-        if "--service" in command.arguments:
-            flags.pop("service", None)
+        flags = {name: given for name, given in flags.items() if f"--{name}" not in command.arguments}
         arguments = ["nacosctl", *command.arguments, *(word for given in flags.values() for word in given)]
         # shlex would quote every Chinese name.
         return " ".join(word if re.fullmatch(r"[\w.-]+", word) else shlex.quote(word) for word in arguments)

@@ -136,6 +136,8 @@ def dependence(survey: Survey) -> str:
 
 
 def _of_label(survey: Survey, member: Member) -> Drift | None:
+    if not any(survey.journal.version_key in report.labels for report in member.reports.values()):
+        return None  # its version is its label, or that of its process in another service
     label = member.instance.metadata.get(survey.journal.version_key, "")
     if label == member.version:
         return None

@@ -9,6 +9,7 @@ import pytest
 
 from nacosctl.protocol import carrier, names
 from testbed.accounts import account, pipeline_grants
+from testbed.process import wait_until
 
 RELEASES = {1: "v1", 2: "v2"}
 APPLICATION = {"dubbo.endpoints": '[{"port":20880,"protocol":"dubbo"}]'}
@@ -200,3 +201,24 @@ def test_doctor_names_the_setting_that_cuts_a_long_dubbo_call(fleet3, service):
     spring_and_dubbo(fleet3, service)
     assert "dubbo.service.shutdown.wait" in fleet3(service, "doctor").stdout
     assert "dubbo.service.shutdown.wait" not in fleet3(service, "doctor", "--alone").stdout
+
+
+def test_a_damaged_record_is_named_with_the_command_that_forgets_that_one(fleet3, service):
+    http, grpc = kratos(fleet3, service)
+    fleet3.registry.put_config(names.key("DEFAULT_GROUP", grpc) + ".journal", "{", names.GROUP)
+    hint = fleet3("", "offline", "-s", http, "--version", "v1", code=4).json["error"]["hint"]
+    assert grpc in hint and http not in hint
+
+
+def test_a_restarted_process_is_ready_once_it_has_registered_every_name(fleet3, service):
+    http, grpc = kratos(fleet3, service)
+    fleet3(http, "offline", "--instance", fleet3.at(1, 8000), "--no-wait")
+    fleet3.registry.deregister(grpc, f"{fleet3.net}.1", 9000)
+    fleet3.registry.settle(grpc)
+    fleet3.add(http, 1, 8000, "v3")
+    wait_until(
+        lambda: fleet3.registry.instances(http)[fleet3.at(1, 8000)]["metadata"] == {"version": "v3"}, "v3"
+    )
+    ready = "wait", "--instance", fleet3.at(1, 8000), "--ready", "--timeout", "2"
+    assert f"has not registered {grpc}" in fleet3(http, *ready, code=6).error
+    fleet3.add(grpc, 1, 9000, "v3")(http, *ready)
