@@ -15,7 +15,7 @@ from testbed.together import together
 
 SWITCHES = 10
 RACES = 100
-SERVICES = 4  # that race side by side
+SIDE_BY_SIDE = 5
 nacosctl = Nacosctl()
 
 
@@ -40,39 +40,33 @@ def promote(cluster: Cluster) -> None:
 
 def races(cluster: Cluster) -> None:
     """Both instances of a service take themselves offline at once, through the balancer."""
-    with ThreadPoolExecutor(SERVICES) as pool:
-        outcomes = Counter(codes for series in pool.map(_race, [cluster] * SERVICES) for codes in series)
+    registries = [Registry(node) for node in cluster.nodes]
+
+    def race(service: str) -> str:
+        def settle(serving: set[str]) -> None:
+            wait_until(
+                lambda: all(one.serving(service) == serving for one in registries), f"{serving} to serve"
+            )
+
+        for port in (1, 2):
+            registries[0].register(service, "127.0.0.1", port, version="v1")
+        settle(addresses := {"127.0.0.1:1", "127.0.0.1:2"})
+        server = cluster.balancer.server
+        runs = {
+            one: nacosctl.start(server, service, "offline", "--instance", one, "--no-wait")
+            for one in addresses
+        }
+        codes = {one: run.wait(None).code for one, run in runs.items()}
+        settle({one for one, code in codes.items() if code != 0})
+        return " and ".join(sorted(map(str, codes.values())))
+
+    with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+        outcomes = Counter(pool.map(race, [fresh("orders") for _ in range(RACES)]))
     heading(f"{RACES} races of two `offline --instance`", "Exit codes", "Times")
     for codes, times in outcomes.items():
         row(codes, times)
     if outcomes["0 and 0"]:
         raise SystemExit("A race has emptied the service.")
-
-
-def _race(cluster: Cluster) -> list[str]:
-    service, registries = fresh("orders"), [Registry(node) for node in cluster.nodes]
-    addresses, outcomes = {"127.0.0.1:1", "127.0.0.1:2"}, []
-
-    def switch(verb: str, *instances: str) -> dict[str, int | None]:
-        server = cluster.balancer.server
-        runs = {
-            one: nacosctl.start(server, service, verb, "--instance", one, "--no-wait") for one in instances
-        }
-        return {one: run.wait(None).code for one, run in runs.items()}
-
-    def settle(serving: set[str]) -> None:
-        wait_until(lambda: all(one.serving(service) == serving for one in registries), f"{serving} to serve")
-
-    for port in (1, 2):
-        registries[0].register(service, "127.0.0.1", port, version="v1")
-    for _ in range(RACES // SERVICES):
-        settle(addresses)
-        codes = switch("offline", *addresses)
-        outcomes.append(" and ".join(sorted(map(str, codes.values()))))
-        taken_out = {one for one, code in codes.items() if code == 0}
-        settle(addresses - taken_out)
-        switch("online", *taken_out)
-    return outcomes
 
 
 def main() -> None:
