@@ -73,7 +73,7 @@ def test_an_empty_reply_is_not_taken_for_no_record(open_shop):
         )
         # With no record, it would take the standby for the newcomer.
         assert "is finished" in shop("promote", code=4).error
-        assert (shop.serving(), len(journal(shop)["history"])) == (NEW, 1)
+        assert (shop.serving(), journal(shop)["history"][0]["result"]) == (NEW, "done")
 
     side_by_side(case, ["1.4", "r-nacos"])
 
