@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from nacosctl import words
+from nacosctl.engine.lasting import wait_out_expiry
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.flows.restarted import connection_of
@@ -17,6 +18,16 @@ from nacosctl.planning.selection import Selection
 
 def online(rollout: Rollout, selection: Selection, settings: ReleaseSettings) -> None:
     selections = _selections(rollout, selection)
+    # A version that has served may be needed back at once.
+    newcomers = {
+        run: member.version
+        for run, own in selections.items()
+        if run.seen
+        for member in own.among(run.seen.members)
+        if not run.seen.journal.is_proven(member.version)
+    }
+    wait_out_expiry(rollout, newcomers)
+    rollout.give_time()
     _switch(rollout, selections, lambda survey, own: by_hand.online(survey, own, settings))
     for run in rollout.runs:
         if run not in selections and run.seen and run.seen.members:

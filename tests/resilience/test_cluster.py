@@ -196,7 +196,7 @@ def forgotten(cluster, registries):
     They sit out the long waits together. The balancer restarts under all but `redeployed`, and only
     `with_companion` has the companion.
     """
-    balancer, bare = cluster.balancer.server, ("checked", "retired", "guarded")
+    balancer, bare = cluster.balancer.server, ("checked", "retired", "guarded", "by_hand")
     with contextlib.ExitStack() as stack:
         nacosctl = stack.enter_context(Nacosctl())
         shops = {}
@@ -224,7 +224,7 @@ def forgotten(cluster, registries):
         all_list(found.redeployed, v0=3, v1=2)
         found.redeployed("promote", "--version", "v1")
         runs = {
-            name: shop.start("promote", "--version", "v2")
+            name: shop.start("online" if name == "by_hand" else "promote", "--version", "v2")
             for name, shop in shops.items()
             if name != "redeployed"
         }
@@ -236,6 +236,7 @@ def forgotten(cluster, registries):
         all_list(found.redeployed, v1=2, v2=3)
         runs["redeployed"] = found.redeployed.start("promote", "--version", "v2")
         found.notes = {name: notes(run.wait()) for name, run in runs.items()}
+        found.progress = {name: run.stderr for name, run in runs.items()}
         for shop in shops.values():
             shop.remove(2)
 
@@ -255,6 +256,10 @@ def test_a_version_deployed_offline_on_the_port_of_the_last_stays_online(forgott
     assert "only while Nacos keeps" in forgotten.notes["redeployed"]
     forgotten.redeployed("status", "--check")
     lists_show(registries, forgotten.redeployed, 3)
+
+
+def test_online_waits_out_the_same_window_as_promote(forgotten):
+    assert all("may delete a switch" in forgotten.progress[name] for name in ("by_hand", "redeployed"))
 
 
 def test_with_the_companion_a_version_does_not_depend_on_its_switch(forgotten, registries):
