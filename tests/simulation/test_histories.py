@@ -1,5 +1,7 @@
 """Random histories of commands and accidents, and proof that they find a bug that is put back."""
 
+from dataclasses import replace
+
 import pytest
 
 from nacosctl.engine.rollout import Rollout
@@ -23,11 +25,15 @@ def test_no_exit_0_is_false_no_gate_is_passed_over_and_capacity_holds(part):
 
 
 def skip_gates_on_a_repeat(patch):
-    def finished_once_switched(*arguments):
-        one = promotion.promotion_of(*arguments)
-        return promotion.Promotion(**vars(one) | {"unfinished": one.reached != 100})
+    def ungated_once_switched(rollout, request, run, *more):
+        one = promotion.promotion_of(rollout, request, run, *more)
+        return (
+            promotion.promotion_of(rollout, replace(request, gates=()), run, *more)
+            if one.reached == 100
+            else one
+        )
 
-    patch.setattr(promote, "promotion_of", finished_once_switched)
+    patch.setattr(promote, "promotion_of", ungated_once_switched)
 
 
 def pass_a_bare_promote_with_nothing_new(patch):
