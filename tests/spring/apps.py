@@ -43,9 +43,16 @@ def until_answered_by(versions, url, **query):
 
 
 def reports(nacos, service, side, group=DEFAULT_GROUP, namespace=""):
-    rows = Registry(nacos).instances(side(group, service), names.GROUP, namespace).values()
-    parts = (carrier.read(row["clusterName"], row["metadata"]) for row in rows)
-    return [json.loads(part.text) for part in parts if part]
+    registry = Registry(nacos)
+
+    def parts(number):
+        name = names.part(side(group, service), number)
+        rows = registry.instances(name, names.GROUP, namespace).values()
+        return carrier.numbered(number, ((row["clusterName"], row["metadata"]) for row in rows))[0]
+
+    firsts = parts(1)
+    later = [part for number in carrier.later_numbers(firsts) for part in parts(number)]
+    return [json.loads(text) for text in carrier.assemble([*firsts, *later]).values() if text]
 
 
 def until_reported(app, group=DEFAULT_GROUP, namespace="", **fields):

@@ -20,6 +20,9 @@ public final class Agent implements ClassFileTransformer {
   private static final String BOOT_2_3 = "org/springframework/boot/availability/ReadinessState";
   private static final String NACOS_DISCOVERY = "com/alibaba/cloud/nacos/NacosDiscoveryProperties";
   private static final String NACOS_MANAGER = "com/alibaba/cloud/nacos/NacosServiceManager";
+  private static final String DUBBO_WITH_NACOS =
+      "org/apache/dubbo/registry/nacos/NacosConnectionManager";
+  private static final String NACOS_CLIENT = "com/alibaba/nacos/api/NacosFactory";
   private static final String STARTER = "io/nacosctl/spring/NacosctlAutoConfiguration";
 
   private final Instrumentation instrumentation;
@@ -58,7 +61,8 @@ public final class Agent implements ClassFileTransformer {
   /** Never throws, since an exception in an agent would keep the application from starting. */
   private void offerStarter(ClassLoader loader) {
     try {
-      if (!has(loader, NACOS_DISCOVERY)) {
+      boolean byDubbo = has(loader, DUBBO_WITH_NACOS) && has(loader, NACOS_CLIENT);
+      if (!has(loader, NACOS_DISCOVERY) && !byDubbo) {
         return;
       }
       String obstacle = obstacle(loader);
@@ -81,7 +85,7 @@ public final class Agent implements ClassFileTransformer {
     if (has(loader, STARTER)) {
       return "the application has the starter already";
     }
-    if (!has(loader, BOOT_2_3) || !has(loader, NACOS_MANAGER)) {
+    if (!has(loader, BOOT_2_3) || has(loader, NACOS_DISCOVERY) && !has(loader, NACOS_MANAGER)) {
       return "the starter needs Spring Boot 2.3 and Spring Cloud Alibaba 2.2.2, or later ones";
     }
     if (Boolean.getBoolean("spring.aot.enabled")) {

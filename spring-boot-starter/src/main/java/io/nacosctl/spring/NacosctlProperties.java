@@ -30,6 +30,12 @@ public class NacosctlProperties {
   /** An id of this build. By default its commit, its build time, or a hash of its code. */
   private String build;
 
+  private final Dubbo dubbo = new Dubbo();
+
+  public Dubbo getDubbo() {
+    return dubbo;
+  }
+
   public Duration getShutdownTimeout() {
     return shutdownTimeout;
   }
@@ -76,5 +82,31 @@ public class NacosctlProperties {
 
   public void setBuild(String build) {
     this.build = build;
+  }
+
+  public static class Dubbo {
+    /** Whether the starter follows Dubbo's consumers and providers. */
+    private boolean enabled = true;
+
+    /**
+     * False registers offline, unless the record says otherwise. By default as Spring Cloud does.
+     */
+    private Boolean instanceEnabled;
+
+    public boolean isEnabled() {
+      return enabled;
+    }
+
+    public void setEnabled(boolean enabled) {
+      this.enabled = enabled;
+    }
+
+    public Boolean getInstanceEnabled() {
+      return instanceEnabled;
+    }
+
+    public void setInstanceEnabled(Boolean instanceEnabled) {
+      this.instanceEnabled = instanceEnabled;
+    }
   }
 }

@@ -24,9 +24,6 @@ import org.apache.commons.logging.LogFactory;
 final class Dependency implements Role {
   private static final Log LOG = LogFactory.getLog(Dependency.class);
 
-  /** A restarted Nacos lists nothing until the providers have found it again. */
-  private static final long REFILL_MS = 30_000;
-
   /** A balancer that reads the client's cache can know a new instance a moment before we do. */
   static final long UNLISTED_MS = 2000;
 
@@ -162,7 +159,7 @@ final class Dependency implements Role {
 
   @Override
   public boolean accept(List<Instance> instances, Session session) {
-    return use(instances, keepsLastList || session.rejoined && session.age() < REFILL_MS);
+    return use(instances, keepsLastList || session.mayBeRefilling());
   }
 
   @Override

@@ -61,7 +61,7 @@ public final class Channel {
     signals = new Signals(names, this::refresh, role::goodbye, role::warmUp);
     offer = new Offer(names);
     String reportService = role.reportService(names);
-    reportId = companion.companions.reportId(companion.namespace(), reportService);
+    reportId = companion.companions.reportId(companion, reportService);
     reporter = new Reporter(reportId, reportService);
     reading = new FailureLog("read the instances of " + service);
     reporting = new FailureLog("report on " + service + " in the group " + Names.GROUP);

@@ -26,9 +26,9 @@ public final class Companion {
   private Session session;
   private volatile boolean closed;
 
-  Companion(Companions companions, NacosClient client) {
+  Companion(Companions companions, NacosClient client, String process) {
     this.companions = companions;
-    this.process = companions.process;
+    this.process = process;
     this.application = companions.application;
     this.client = client;
   }

@@ -14,7 +14,7 @@ public final class Companions {
   private static final Duration LAST_CALLS = Duration.ofSeconds(5);
   private static final Duration GOODBYE = Duration.ofSeconds(3);
 
-  final String process;
+  private final String process;
   final String application;
   private final List<Companion> all = new CopyOnWriteArrayList<>();
   private final Set<String> reportServices = ConcurrentHashMap.newKeySet();
@@ -26,14 +26,23 @@ public final class Companions {
   }
 
   public Companion add(NacosClient client) {
-    Companion companion = new Companion(this, client);
+    return add(client, process);
+  }
+
+  /** To nacosctl, a companion with an id of its own is one more process. */
+  public Companion add(NacosClient client, String id) {
+    Companion companion = new Companion(this, client, id);
     all.add(companion);
     return companion;
   }
 
-  /** A second report in one service would replace the first, so it gets an id of its own. */
-  String reportId(String namespace, String reportService) {
-    return reportServices.add(namespace + " " + reportService) ? process : Names.newProcessId();
+  /**
+   * Two clients may report in one service, where the second's report must not replace the first.
+   */
+  String reportId(Companion companion, String reportService) {
+    String id = companion.process;
+    boolean first = reportServices.add(id + " " + companion.namespace() + " " + reportService);
+    return first ? id : Names.newProcessId();
   }
 
   /** The client's own shutdown hook ends its events, so from now on lists are polled. */

@@ -11,6 +11,8 @@ import java.util.stream.Collectors;
 
 /** One unbroken connection to Nacos. When it breaks, the server forgets what it registered. */
 public final class Session {
+  private static final long REFILL_MS = 30_000;
+
   public final NamingService naming;
 
   /** Whether it follows a lost one. */
@@ -31,6 +33,11 @@ public final class Session {
 
   public long age() {
     return Threads.now() - since;
+  }
+
+  /** A restarted Nacos lists nothing until the providers have found it again. */
+  public boolean mayBeRefilling() {
+    return rejoined && age() < REFILL_MS;
   }
 
   public boolean isGrpc() {

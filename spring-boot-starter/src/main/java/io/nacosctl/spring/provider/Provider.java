@@ -30,6 +30,8 @@ final class Provider implements Role {
   private final Requests requests;
   private final List<Worker> workers;
   private final WorkSwitch workSwitch;
+
+  /** Null where another of the process's registrations publishes them. */
   private final StateEvents events;
 
   private List<Instance> instances = Collections.emptyList();
@@ -70,7 +72,9 @@ final class Provider implements Role {
   @Override
   public boolean accept(List<Instance> listed, Session session) throws NacosException {
     requests.countOutcomes(intent.hasCanary());
-    requests.preview.follow(intent.preview(), identity.address);
+    if (requests.preview != null) {
+      requests.preview.follow(intent.preview(), identity.address);
+    }
     workSwitch.update();
     boolean listedOnline = false;
     // A lock of its own, since this may wait for Nacos and leaving must not.
@@ -139,7 +143,9 @@ final class Provider implements Role {
       online = nowOnline;
       workSwitch.switched(nowOnline);
     }
-    events.publish(identity.address, nowOnline, instances);
+    if (events != null) {
+      events.publish(identity.address, nowOnline, instances);
+    }
   }
 
   long changedAt() {
@@ -153,12 +159,14 @@ final class Provider implements Role {
 
   @Override
   public String offer() {
-    return leaving ? null : requests.preview.offer();
+    return leaving || requests.preview == null ? null : requests.preview.offer();
   }
 
   @Override
   public void describe(Report report) {
-    requests.preview.describe(report);
+    if (requests.preview != null) {
+      requests.preview.describe(report);
+    }
     identity.describe(report);
     workSwitch.describe(report);
     registrations.describe(identity, report);

@@ -12,6 +12,7 @@ import io.nacosctl.spring.nacos.Companion;
 import io.nacosctl.spring.support.FailureLog;
 import io.nacosctl.spring.support.Fields;
 import io.nacosctl.spring.support.Threads;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ScheduledExecutorService;
@@ -212,8 +213,14 @@ final class ProviderLifecycle implements DisposableBean {
     ConsumersHolding consumers =
         new ConsumersHolding(companion, identity, requests.callers::hasSaidGoodbye);
     consumers.watchAfter(() -> provider.deregister(() -> registry.deregister(registration)));
-    new ShutdownWait(provider, requests.callers, consumers, waitsForAllCallers())
-        .await(settings.getShutdownTimeout());
+    ShutdownWait wait =
+        new ShutdownWait(
+            provider,
+            requests.callers,
+            consumers,
+            waitsForAllCallers(),
+            ShutdownWait.SPRING_CLOUD_LAG);
+    ShutdownWait.await(Collections.singletonList(wait), settings.getShutdownTimeout());
     consumers.close();
     // Some releases sleep this long for each context that closes, one per Feign client among them.
     Fields.trySet(discovery, "gracefulShutdownWaitTime", 0);

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** The HTTP requests that this instance serves, whatever its web stack. */
+/** The requests that this instance serves, whatever its web stack or RPC framework. */
 final class Requests {
   /** The request attribute by which an application says that a call has failed. */
   static final String FAILED = "nacosctl.failed";
@@ -37,6 +37,8 @@ final class Requests {
   final Callers callers = new Callers();
   final Management management;
   final WebSockets webSockets;
+
+  /** Null where calls carry no preview tag, as over Dubbo. */
   final OwnPreview preview;
 
   /** Null unless the service has a canary. */
@@ -68,7 +70,7 @@ final class Requests {
     boolean reports = Callers.isFor(address, callerHeader);
     long now = Threads.now();
     Caller caller =
-        preview.isFor(headers)
+        preview != null && preview.isFor(headers)
             ? null
             : callers.called(reports ? callerHeader : peer.get(), reports, now);
     Request request = new Request(caller, now, headers, answerType);
@@ -77,6 +79,19 @@ final class Requests {
       caller.seenAt(peer.get());
       onNewCaller.run();
     }
+    return request;
+  }
+
+  /** {@code peer} is null if the caller is not to be noted here. */
+  Request beginRpc(String callerHeader, Supplier<String> peer, boolean stream) {
+    Request request;
+    if (peer == null) {
+      request = new Request(null, Threads.now(), name -> null, () -> null);
+      open.add(request);
+    } else {
+      request = begin(callerHeader, peer, name -> null, () -> null);
+    }
+    request.knownStream = stream;
     return request;
   }
 

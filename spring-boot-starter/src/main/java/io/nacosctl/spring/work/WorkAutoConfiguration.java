@@ -1,6 +1,6 @@
 package io.nacosctl.spring.work;
 
-import io.nacosctl.spring.ConditionalOnNacosProvider;
+import io.nacosctl.spring.MayRegister;
 import io.nacosctl.spring.work.kafka.KafkaListeners;
 import io.nacosctl.spring.work.quartz.QuartzJobs;
 import io.nacosctl.spring.work.rabbit.RabbitListeners;
@@ -14,6 +14,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 
 /**
@@ -21,7 +22,7 @@ import org.springframework.context.annotation.Configuration;
  * static because their beans are post-processors.
  */
 @Configuration(proxyBeanMethods = false)
-@ConditionalOnNacosProvider
+@Conditional(MayRegister.class)
 public class WorkAutoConfiguration {
   @Bean
   static ListenerStartup nacosctlListenerStartup(ApplicationContext context) {
