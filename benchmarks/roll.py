@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.measure import chosen, curl_loop, finish, fresh, heading, row, switch_call
+from nacosctl.gates.http import PROBE
 from testbed import spring
 from testbed.brokers import RabbitMQ
 from testbed.cli import Nacosctl
@@ -45,7 +46,7 @@ class TimedHosts(Hosts[Worker]):
 
 def _answers(port: int) -> bool:
     try:
-        return httpx.get(_health(port), trust_env=False, verify=False).is_success
+        return httpx.get(_health(port), trust_env=False, verify=False, headers=PROBE).is_success
     except httpx.TransportError:
         return False
 

@@ -9,6 +9,9 @@ from nacosctl.gates.gate import Candidate, Finding
 from nacosctl.model.registry import Instance
 from nacosctl.nacos.parallel import each
 
+# Companions, those of 0.1.0 too, take this for a probe. As a caller, the gate would cost later switches the timed wait.
+PROBE = {"User-Agent": "kube-probe/nacosctl"}
+
 
 @dataclass
 class HttpGate:
@@ -18,7 +21,7 @@ class HttpGate:
     needs_traffic: bool = False
 
     def check(self, candidate: Candidate) -> Finding:
-        with httpx.Client(timeout=3, trust_env=False) as http:
+        with httpx.Client(timeout=3, trust_env=False, headers=PROBE) as http:
             faults = [fault for fault in each(lambda i: self._fault(http, i), candidate.instances) if fault]
         return (
             Finding("failed", words.listed(faults, 3))

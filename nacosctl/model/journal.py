@@ -169,10 +169,12 @@ class Journal:
         """Who must come up offline: a roll's replacements, until they have passed their gates."""
         if not self.roll:
             return None
-        entries = (
-            (slot, self.instances.get(slot.now.id)) for slot in self.roll.batch.values() if slot.touched
-        )
-        addresses = [slot.now.instance.dialled for slot, entry in entries if not (entry and entry.enabled)]
+        online = {name for name, entry in self.instances.items() if entry.enabled}
+        addresses = [
+            slot.now.instance.dialled
+            for slot in self.roll.batch.values()
+            if slot.stage in lifecycle.AWAITING_PROCESS or (slot.touched and slot.now.id not in online)
+        ]
         if not (self.roll.phase == "open" and self.roll.at(*lifecycle.AWAITING_PROCESS)):
             return Replacing(addresses) if addresses else None
         known = {build for version in self.versions.values() for build in version.builds}

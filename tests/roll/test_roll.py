@@ -36,7 +36,7 @@ def test_instances_are_replaced_under_load_and_a_bad_build_is_undone(grpc_nacos,
         first, second = hosts.running
         command = f'echo "updating $NACOSCTL_ADDRESS"; {hosts.command("new")}'
         done = nacosctl(
-            grpc_nacos, service, "roll", "--exec", command, "--check-http", "/health", "--require-confirmed"
+            grpc_nacos, service, "roll", "--exec", command, "--check-http", "/hello", "--require-confirmed"
         )
         rows = done.json["roll"]["instances"]
         assert [(row["before"]["build"], row["build"], row["output"]) for row in rows] == [

@@ -169,6 +169,12 @@ def test_a_replacement_that_dies_later_stops_the_roll():
     assert "127.0.0.1:1: it went online" in run(world, "roll", exec=script, code=8).text
     assert 4 not in script.ports
 
+    # Its address was online when it died, and its build is a released one.
+    world.clock.pause(70)
+    since = world.now
+    run(world, "roll", exec=script, check_cmd=("false",), code=8)
+    assert not any(1 in listed and listed[1][0].enabled for listed in world.since(since))
+
 
 def test_the_bake_follows_the_first_batch_and_gates_on_calls_follow_each():
     world, judged = fleet(), []
