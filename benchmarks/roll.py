@@ -96,6 +96,8 @@ def _measure(
     companion = "yes" if starter else "no"
     calls = f"{load.failed} of {load.total}"
     row(nacos.kind, name, companion, count, hosts.restarting / count, own, calls, messages)
+    for call in [call for call in load.calls if not call.ok][:10]:
+        print(f"A call failed after {call.ended - call.started:.1f} s: {call.body[:200]}")
 
 
 def quick(nacos: Server) -> None:
