@@ -14,12 +14,16 @@ from testbed.shop import Shop, Stream
 
 RELEASES = 10
 STARTS = 7
-STANDING = 65  # a stream stands when it is a minute old
+STANDING = 5  # in place of a minute, which each release would have to sit out first
 
 
 def releases(nacos: Server) -> None:
-    seconds = []
-    with Nacosctl() as nacosctl, Shop(nacos) as shop, Stream(shop.url("orders", "events")) as stream:
+    seconds, standing = [], {"nacosctl.standing-stream-after": f"{STANDING}s"}
+    with (
+        Nacosctl() as nacosctl,
+        Shop(nacos, standing) as shop,
+        Stream(shop.url("orders", "events")) as stream,
+    ):
         live = shop.first
         with (
             Load(shop.url("storefront"), 20, limit=3600) as far,
@@ -28,7 +32,7 @@ def releases(nacos: Server) -> None:
             for number in range(2, RELEASES + 2):
                 new = shop.deploy(f"v{number}").ready()
                 shop.greet(f"hello-{number}")
-                stream.until_from(f"v{number - 1}", STANDING)
+                stream.until_from(f"v{number - 1}", STANDING + 3)
                 promote = nacosctl.start(nacos, "orders", "promote", "--require-confirmed", env=shop.env)
                 seconds.append(finish(promote).seconds)
                 live.process.kill()

@@ -80,7 +80,7 @@ def long_call(greeter: Greeter) -> None:
 def main() -> None:
     parts, kinds = chosen({"switches": switches, "long-call": long_call}, __doc__)
     heading("Dubbo", "Nacos", "Dubbo", "What", "`promote --require-confirmed`, s", "Failed calls")
-    for kind in kinds:
+    for kind in kinds[-1:]:  # Dubbo needs Nacos 2.1 for two ports
         with Nacos(kind) as nacos, nacosctl:
             for version in "3.2", "3.3":
                 greeter = Greeter(nacos, version)
