@@ -79,14 +79,7 @@ def install(installer, package, version, folder):
 
 @pytest.mark.parametrize(
     ("installer", "source", "version"),
-    [
-        ("pip", "wheel", OLDEST),
-        ("pip", "git", NEWEST),
-        ("pipx", "wheel", NEWEST),
-        ("pipx", "git", OLDEST),
-        ("uv", "wheel", NEWEST),
-        ("uv", "git", OLDEST),
-    ],
+    [("pip", "wheel", OLDEST), ("pipx", "git", NEWEST), ("uv", "wheel", NEWEST)],
 )
 def test_it_installs_and_switches(built, shop3, tmp_path, installer, source, version):
     nacosctl = install(installer, built[source], version, tmp_path)

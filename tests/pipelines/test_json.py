@@ -27,7 +27,7 @@ UPKEEP = f"{TOP} message dry_run services"
 KEYS = {
     "status": {
         "": f"{TOP} services instances consumers safe_to_stop hidden",
-        ".services": f"{SERVICE} versions release roll drift next notes",
+        ".services": f"{SERVICE} versions release roll preview together_with drift next notes",
         ".services.versions": f"{VERSION} share",
         ".services.release": RELEASE,
         ".services.drift": "kind message repairable",
@@ -43,6 +43,7 @@ KEYS = {
         ".roll.instances": f"{PROCESS} state before fault batch output",
         ".roll.instances.before": PROCESS,
     },
+    "preview": {"": f"{TOP} message services", ".services": f"{SERVICE} ended"},
     "list": {"": f"{TOP} instances hidden notes", ".instances": INSTANCE},
     "history": {
         "": f"{TOP} history",
@@ -93,6 +94,7 @@ def test_the_keys_of_each_command(shop3):
         "online --version v2",
         "roll --exec true --dry-run --force",
         "offline --version v2",
+        "preview --end",
         "unlock",
         "forget",
     ):

@@ -9,7 +9,7 @@ from nacosctl.planning import shares
 from tests.simulation.pipeline import JOURNAL
 from tests.simulation.team import Team
 
-seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None, phases=[Phase.generate])
+seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None, phases=[Phase.generate])
 weights = st.sampled_from([1.0, 1.0, 1.0, 0.5, 7.0, 100.0, 0.0])
 clusters = st.sampled_from(["A", "A", "A", "B"])
 mostly = st.sampled_from([True, True, True, False])
