@@ -48,6 +48,13 @@ class Cluster:
             self.database.start(mysql_schema("2.0"))
         self.balancer.start()
         self.start_nodes()
+        if self.database:
+            # Nodes that start together retry this every 30 s. It puts a peer's older copy over a report that has just changed.
+            wait_until(
+                lambda: all(map(_has_loaded_a_peer, self.nodes)),
+                "the nodes to load each other's data",
+                timeout=300,
+            )
 
     def start_nodes(self) -> None:
         """Those that are not running. Returns when all take writes."""
@@ -105,6 +112,12 @@ class Cluster:
         self.balancer.close()
         if self.database:
             self.database.close()
+
+
+def _has_loaded_a_peer(node: Nacos) -> bool:
+    return "load snapshot data success" in (node.home / "logs" / "protocol-distro.log").read_text(
+        errors="replace"
+    )
 
 
 def _settings_of_2(database: MariaDB) -> dict[str, str]:
