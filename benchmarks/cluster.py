@@ -26,6 +26,10 @@ def promote(cluster: Cluster) -> None:
     consumers = [py.consumer(node, service) for node in nodes]
     times: dict[str, list[float]] = {"promote": [], "rollback": []}
     with together(*providers, *consumers), Load(consumers[2].url, limit=3600) as load:
+        wait_until(
+            lambda: all(len(py.consumer_reports(node, service)) == len(consumers) for node in cluster.nodes),
+            "the reports to reach every node",
+        )
         for _ in range(SWITCHES):
             for verb in times:
                 load.wait_for(40)
