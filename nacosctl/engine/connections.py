@@ -20,6 +20,11 @@ def connection_of(nacos: Nacos, service: Service, member: Member) -> str:
     return ""
 
 
+def connection_if_needed(nacos: Nacos, service: Service, member: Member) -> str:
+    """Only where no companion tells one process from the next."""
+    return "" if member.reports else connection_of(nacos, service, member)
+
+
 def connections_in(
     nacos: Nacos, ours: Service, theirs: Service, matches: Iterable[Match]
 ) -> dict[tuple[Service, str], str]:

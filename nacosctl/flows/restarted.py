@@ -1,12 +1,12 @@
 """`wait --instance IP:PORT --ready`: the wait for a process that another tool has restarted."""
 
 from nacosctl import clock, words
-from nacosctl.engine import connections
+from nacosctl.engine.connections import connection_if_needed
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.engine.services import require_namespace
 from nacosctl.errors import TimedOut
-from nacosctl.model.survey import Member, Survey
+from nacosctl.model.survey import Survey
 from nacosctl.planning.pairing import Side, pair
 from nacosctl.planning.selection import Selection
 from nacosctl.planning.successor import Successor
@@ -46,11 +46,6 @@ def restarted(rollout: Rollout, selection: Selection) -> None:
     rollout.headline = f"{selection} is ready, with a new process."
 
 
-def connection_of(run: Run, member: Member) -> str:
-    """It is needed only where no companion tells one process from the next."""
-    return "" if member.reports else connections.connection_of(run.nacos, run.service, member)
-
-
 def _owner(unit: list[Run], address: Selection) -> Run:
     """Of the services that the same processes register, the one that has this address."""
     seen = [(run, run.seen) for run in unit if run.seen]
@@ -75,7 +70,9 @@ def _unregistered(rollout: Rollout, run: Run, address: Selection) -> list[str]:
 
 def _unready(run: Run, survey: Survey, address: Selection, successor: Successor) -> str:
     member = max(address.among(survey.members), key=lambda one: one.instance.healthy, default=None)
-    return successor.unready(member, connection_of(run, member) if member else "", clock.monotonic())
+    return successor.unready(
+        member, connection_if_needed(run.nacos, run.service, member) if member else "", clock.monotonic()
+    )
 
 
 def _hint(successors: list[Successor]) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from nacosctl import words
+from nacosctl.engine.connections import connection_if_needed
 from nacosctl.engine.lasting import wait_out_expiry
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
-from nacosctl.flows.restarted import connection_of
 from nacosctl.flows.warm_up import note_who_cannot_ramp, wait_until_warm
 from nacosctl.model.survey import Survey
 from nacosctl.nacos.parallel import each
@@ -41,7 +41,9 @@ def offline(rollout: Rollout, selection: Selection, settings: ReleaseSettings) -
     planner = by_hand.forced_offline if rollout.options.force else by_hand.offline
     selections = _selections(rollout, selection)
     connections = {
-        run.service: {one.id: connection_of(run, one) for one in own.among(run.seen.members)}
+        run.service: {
+            one.id: connection_if_needed(run.nacos, run.service, one) for one in own.among(run.seen.members)
+        }
         for run, own in selections.items()
         if own.addresses and run.seen
     }

@@ -8,6 +8,7 @@ from functools import cached_property
 from nacosctl.model.evidence import Evidence, by_instance
 from nacosctl.model.journal import InstanceEntry, Journal
 from nacosctl.model.registry import Instance, Service, address_of, cluster_of
+from nacosctl.model.roll import Slot
 from nacosctl.protocol.reports import ProviderReport
 
 BUILD_LABEL = "build"
@@ -95,6 +96,10 @@ class Survey:
 
     def member(self, identity: str) -> Member | None:
         return self._registered.get(identity)
+
+    def occupants(self, slots: Iterable[Slot]) -> list[Member]:
+        """What is registered in these slots of a roll."""
+        return [member for slot in slots if (member := self.member(slot.now.id))]
 
     def is_registered(self, member: Member) -> bool:
         return member.id in self._registered

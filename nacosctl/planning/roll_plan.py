@@ -1,13 +1,14 @@
 """The plans of `roll`. Each stores the roll's progress with its switch. Pure."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 
 from nacosctl.errors import Refused, Superseded
 from nacosctl.model.journal import Journal
-from nacosctl.model.roll import Roll, Slot
+from nacosctl.model.roll import Roll
 from nacosctl.model.survey import Member, Survey
 from nacosctl.planning.plan import Plan
+from nacosctl.planning.releases import make_sole
 from nacosctl.planning.roll_batches import runs_new_build
 
 
@@ -48,7 +49,7 @@ def take_offline(survey: Survey, roll: Roll) -> Plan:
     """The batch, but for those that have passed their gates."""
     plan = _plan(survey, roll)
     slots = [slot for slot in roll.batch.values() if slot.stage != "trying"]
-    for member in _members(survey, slots):
+    for member in survey.occupants(slots):
         _put(plan, member, online=False)
     ids = {slot.now.id for slot in slots}
     plan.named = [member for member in survey.departed if member.id in ids]
@@ -58,8 +59,8 @@ def take_offline(survey: Survey, roll: Roll) -> Plan:
 def put_online(survey: Survey, roll: Roll) -> Plan:
     plan = _plan(survey, roll)
     for slot in roll.at("trying").values():
-        for member in _members(survey, [slot]):
-            _go_live(plan, member.version)
+        for member in survey.occupants([slot]):
+            make_sole(plan, member.version)
             _put(plan, member, online=True, weight=slot.weight)
     return plan
 
@@ -87,15 +88,10 @@ def follow(survey: Survey, ids: Collection[str], online: bool) -> Plan:
     plan = Plan(survey)
     for member in (member for member in survey.members if member.id in ids):
         if online:
-            _go_live(plan, member.version)
+            make_sole(plan, member.version)
         _put(plan, member, online)
     plan.named = [] if online else [member for member in survey.departed if member.id in ids]
     return plan
-
-
-def _go_live(plan: Plan, version: str) -> None:
-    plan.journal.move(version, "go live", plan.survey.now)
-    plan.journal.versions[version] = replace(plan.journal.versions[version], proven=True)
 
 
 def _plan(survey: Survey, roll: Roll) -> Plan:
@@ -117,7 +113,3 @@ def _reject_what_has_not_lasted(plan: Plan, roll: Roll) -> None:
     lasting = plan.enabled_versions_after() | {slot.original.version for slot in roll.slots.values()}
     for version in {slot.now.version for slot in roll.batch.values()} - lasting:
         plan.journal.move(version, "reject", plan.survey.now)
-
-
-def _members(survey: Survey, slots: Iterable[Slot]) -> list[Member]:
-    return [member for slot in slots if (member := survey.member(slot.now.id))]

@@ -142,7 +142,7 @@ def _rehearse(rollout: Rollout, request: Request, survey: Survey, start: Callabl
     """Whatever would be refused in a later batch is refused now."""
     roll = rollout.roll = start(survey)
     batches = roll_batches.all_batches(survey, roll, request.batch, rollout.options.force)
-    members = [m for slot in roll.at("waiting").values() if (m := survey.member(slot.now.id))]
+    members = survey.occupants(roll.at("waiting").values())
     require_companions(() if roll.undo else request.gates, members, members)
     followers = Followers(rollout)
     switched = {rollout.runs[0]: members}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from nacosctl import clock
-from nacosctl.engine.connections import connection_of, connections_in
+from nacosctl.engine.connections import connection_if_needed, connections_in
 from nacosctl.engine.rollout import Rollout
 from nacosctl.engine.run import Run
 from nacosctl.errors import Refused
@@ -105,4 +105,4 @@ class Followers:
 
 
 def _identify(run: Run, member: Member) -> Process:
-    return process_of(member, "" if member.reports else connection_of(run.nacos, run.service, member))
+    return process_of(member, connection_if_needed(run.nacos, run.service, member))

@@ -83,7 +83,7 @@ class Rolling:
         self.update(self.roll.moved(keys, event))
 
     def members(self, slots: Iterable[Slot]) -> list[Member]:
-        return [member for slot in slots if (member := self.seen.member(slot.now.id))]
+        return self.seen.occupants(slots)
 
     def running(self, slots: Iterable[Slot]) -> list[Member]:
         """With those that have left this service, and may still be registered in another."""
